@@ -1,0 +1,1 @@
+"""Arrange a song for any ensemble, for solo piano or with drums."""

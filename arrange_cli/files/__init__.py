@@ -1,0 +1,1 @@
+"""Songs in from files, and arrangements out to them."""

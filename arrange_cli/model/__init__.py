@@ -1,0 +1,1 @@
+"""The checkpoint and the engines that run it."""

@@ -1,0 +1,1 @@
+"""Songs, instruments and harmony: no I/O and no tokens."""

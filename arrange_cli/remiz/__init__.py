@@ -1,0 +1,1 @@
+"""The REMI-z vocabulary, its encoder and decoder, and the prompts."""

@@ -1,0 +1,1 @@
+"""The corpus, the training examples, the loop and the metrics."""
