@@ -1,0 +1,70 @@
+"""Writing an arrangement in the format that the file's extension names."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from arrange_cli.errors import ArrangeError, require
+from arrange_cli.files.atomic import write_atomically
+from arrange_cli.music.song import Song
+
+EXTENSIONS = (".mid", ".midi", ".musicxml", ".xml", ".mxl", ".pdf", ".wav", ".mp3", ".html")
+
+
+def check_output(path: Path, *, parts: bool = False, soundfont: Path | None = None) -> None:
+    """Refuse, before the slow work, an output that could not be written. `parts` matters only to a PDF."""
+    extension = path.suffix.lower()
+    try:
+        if path.is_dir():
+            raise ArrangeError(f"cannot write {path}: it is a folder")
+        if extension not in EXTENSIONS:
+            raise ArrangeError(f"cannot write {path}: the name must end in one of {' '.join(EXTENSIONS)}")
+        folders = [path.resolve().parent, *([path.parent] if parts and extension == ".pdf" else [])]
+        for folder in folders:
+            if not folder.is_dir():
+                raise ArrangeError(f"cannot write {path}: there is no folder {folder}")
+            if not os.access(folder, os.W_OK | os.X_OK):
+                raise ArrangeError(f"cannot write {path}: the folder is read-only")
+        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+            raise ArrangeError(f"cannot write {path}: it is read-only, or not an ordinary file")
+    except OSError as error:
+        raise ArrangeError(f"cannot write {path}: {error.strerror}") from error
+    if extension == ".pdf":
+        require("pdf", "a PDF", "typst")
+    if extension in (".wav", ".mp3", ".html"):
+        require("audio", f"the sound in a {extension} file", "midirenderer", "lameenc")
+    if soundfont is not None:
+        _check_soundfont(soundfont)
+
+
+def _check_soundfont(path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            header = file.read(12)
+        size = path.stat().st_size
+    except OSError as error:
+        raise ArrangeError(f"cannot read the SoundFont {path}: {error.strerror}") from error
+    if (header[:4], header[8:]) != (b"RIFF", b"sfbk"):
+        raise ArrangeError(f"{path} is not a SoundFont (.sf2)")
+    if size < 8 + int.from_bytes(header[4:8], "little"):
+        raise ArrangeError(f"the SoundFont {path} is cut short")
+
+
+def write_song(
+    arrangement: Song,
+    source: Song,
+    path: Path,
+    *,
+    parts: bool = False,
+    chords: bool = False,
+    soundfont: Path | None = None,
+) -> list[Path]:
+    """Write `path`, and with `parts` a file for each player beside a PDF. Returns what was written."""
+    check_output(path, parts=parts, soundfont=soundfont)
+    from arrange_cli.files.midi_out import midi_bytes
+
+    if path.suffix.lower() not in (".mid", ".midi"):
+        raise ArrangeError(f"cannot write {path}: this version writes only MIDI")
+    write_atomically(path, midi_bytes(arrangement))
+    return [path]
