@@ -1,0 +1,107 @@
+"""The chords of a passage, and chords written out as a lead sheet's accompaniment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from arrange_cli.music.parts import Event, Part, Passage, pool
+from arrange_cli.music.song import Chord
+
+STEP = 3  # ticks a row of a piano roll
+RARITY = {
+    (0, 4, 7): 0.0,
+    (0, 3, 7): 0.0,
+    (0, 4, 7, 10): 0.15,
+    (0, 3, 7, 10): 0.2,
+    (0, 4, 7, 11): 0.3,
+    (0, 3, 6): 0.2,
+    (0, 5, 7): 0.3,
+    (0, 3, 6, 9): 0.3,
+}
+_CHORDS = [Chord(0, 0, root, kind, root) for kind in RARITY for root in range(12)]
+_TEMPLATES = np.array([[pc in chord.tones for pc in range(12)] for chord in _CHORDS], np.float32)
+_COSTS = np.array([RARITY[chord.intervals] + 0.3 * len(chord.intervals) for chord in _CHORDS])
+_ROOTS = np.array([chord.root for chord in _CHORDS])
+
+
+def roll(passage: Passage, parts: Iterable[Part], least: int = 1) -> np.ndarray:
+    """(steps, 132) of what sounds, each note lasting at least `least` ticks."""
+    grid = np.zeros((-(-passage.edges[-1] // STEP), 132), bool)
+    for part in parts:
+        for start, bar in zip(passage.edges, part.bars):
+            for o, p, d in bar:
+                grid[(start + o) // STEP : (start + o + max(d, least) - 1) // STEP + 1, p] = True
+    return grid
+
+
+def chroma(grid: np.ndarray) -> np.ndarray:
+    """A roll with its octaves folded together: (steps, 12)."""
+    return grid.reshape(len(grid), 11, 12).any(1)
+
+
+def beats(passage: Passage) -> list[tuple[int, int, int]]:
+    """Each beat's bar, onset in the bar, and length."""
+    return [
+        (b, onset, min(metre.beat, metre.length - onset))
+        for b, metre in enumerate(passage.metres)
+        for onset in range(0, metre.length, metre.beat)
+    ]
+
+
+def smoothest(passage: Passage, scores: np.ndarray) -> list[int]:
+    """For (beats, choices) scores, the best choice on each beat, where a change costs least at a bar line."""
+    best, origins = np.zeros(scores.shape[1]), []
+    for (b, onset, _), score in zip(beats(passage), scores):
+        after_change = best.max() - (0.3 if onset == 0 else 1 if 2 * onset == passage.metres[b].length else 1.4)
+        origins.append((int(best.argmax()), best >= after_change))
+        best = np.maximum(best, after_change) + score
+    path = [int(best.argmax())]
+    for leader, stays in origins[:0:-1]:
+        path.append(path[-1] if stays[path[-1]] else leader)
+    return path[::-1]
+
+
+def join_beats(passage: Passage, chords: Sequence[Chord | None]) -> list[Chord]:
+    """From a chord or none on each beat to timed chords, each ending at its bar line at the latest."""
+    found: list[Chord] = []
+    for (b, onset, length), chord in zip(beats(passage), chords):
+        start = passage.edges[b] + onset
+        last = found[-1] if found and found[-1].onset >= passage.edges[b] else None
+        if last and (chord is None or (last.root, last.intervals) == (chord.root, chord.intervals)):
+            found[-1] = last._replace(duration=start + length - last.onset)
+        elif chord:
+            found.append(chord._replace(onset=start, duration=length))
+    return found
+
+
+def beat_means(passage: Passage, rows: np.ndarray) -> np.ndarray:
+    """The mean of a roll's rows over each beat."""
+    firsts = [(passage.edges[b] + onset) // STEP for b, onset, _ in beats(passage)]
+    return np.add.reduceat(rows.astype(np.float32), firsts) / np.diff([*firsts, len(rows)]).clip(1)[:, None]
+
+
+def recognize(passage: Passage, accompaniment: Iterable[Part], tune: Part | None) -> list[Chord]:
+    """Chord templates matched beat by beat. The tune counts half, and a root in the bass is favoured."""
+    grid = roll(passage, accompaniment, 9)
+    heard = beat_means(passage, np.maximum(chroma(grid), 0.5 * chroma(roll(passage, [tune] if tune else []))))
+    present = beat_means(passage, grid) > 0
+    basses = present.argmax(1) % 12
+    path = smoothest(passage, 1.4 * np.sqrt(heard) @ _TEMPLATES.T - _COSTS + 0.5 * (basses[:, None] == _ROOTS))
+    each = [
+        _CHORDS[k]._replace(bass=int(bass)) if any_ else None for k, bass, any_ in zip(path, basses, present.any(1))
+    ]
+    return join_beats(passage, each)
+
+
+def block_chords(passage: Passage, chords: Iterable[Chord]) -> Part:
+    """Each chord's bass within 36..47 and its tones within 55..66, struck at each change and each bar line."""
+    bars: list[list[Event]] = [[] for _ in passage.metres]
+    for chord in chords:
+        pitches = [36 + chord.bass, *(55 + (tone - 55) % 12 for tone in chord.tones)]
+        end = min(chord.onset + chord.duration, passage.edges[-1])
+        for b in range(passage.bar_at(chord.onset), passage.bar_at(end - 1) + 1):
+            start, stop = max(chord.onset, passage.edges[b]), min(end, passage.edges[b + 1])
+            bars[b] += [(start - passage.edges[b], pitch, stop - start) for pitch in pitches if start < stop]
+    return Part(0, [pool(bar) for bar in bars])
