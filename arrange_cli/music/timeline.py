@@ -2,14 +2,45 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Event = tuple[int, Any]  # a file tick and a mido message, whose own `time` means nothing
+Lane = tuple[int, int]  # a port and a channel, both from 0
+
+
+def follow(x: ArrayLike, xs: ArrayLike, ys: ArrayLike) -> np.ndarray:
+    """Interpolate between rising points, and go straight on past the first and the last."""
+    x, xs, ys = (np.asarray(values, float) for values in (x, xs, ys))
+    k = np.clip(np.searchsorted(xs, x, "right") - 1, 0, len(xs) - 2)
+    return ys[k] + (x - xs[k]) * (ys[k + 1] - ys[k]) / (xs[k + 1] - xs[k])
 
 
 @dataclass
 class Timeline:
-    """The file's ticks, tempo map, metres, key signatures and markers, and where the grid lies among them."""
+    """The file's ticks and events, and where the grid lies among them."""
+
+    resolution: int  # file ticks a quarter
+    grid: list[float]  # two or more grid ticks ...
+    ticks: list[float]  # ... and the file ticks at which they lie
+    chunks: list[list[Event]] = field(default_factory=list, repr=False)  # every track of the file
+    rebarred: bool = False  # the user corrected the metre or the pickup, so an output states the song's bars
+    syllables: dict[tuple[int, str], bytes] = field(default_factory=dict, repr=False)  # bytes by (onset, text)
+
+    def to_grid(self, ticks: ArrayLike) -> np.ndarray:
+        return follow(ticks, self.ticks, self.grid)
+
+    def to_ticks(self, grid: ArrayLike) -> np.ndarray:
+        return np.maximum(np.rint(follow(grid, self.grid, self.ticks)), 0).astype(np.int64)
 
 
 @dataclass
 class TrackEvents:
-    """The events that one track was read from."""
+    """The events that one track was read from: those of one channel in one of the time line's chunks."""
+
+    chunk: int
+    lane: Lane
+    events: list[Event] = field(repr=False)  # the channel messages

@@ -1,0 +1,108 @@
+"""What each part is played on, and which of its notes are heard for how long."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from arrange_cli.files.midi import sysex
+from arrange_cli.files.midi.parts import BANK, EXPRESSION, PEDAL, PROGRAM, VOLUME, Part, Parts, held_spans, value_at
+from arrange_cli.music.instruments import DRUMS, all_instruments, for_program
+
+_KIT_NAME = re.compile(
+    r"(?<![a-z])(?<!steel )(drum(s|set|kit)?|kit|kick|snare|hi.?hats?|hats|toms|cymbals?|perc|percussion|"
+    r"batterie|bateria|batteria|schlagzeug)(?![a-z])"
+)
+_KIT_KEYS = (35, 36, 37, 38, 39, 40, 42, 44, 46, 49, 51)  # kick, snare, hi-hat and the usual cymbals
+_GM2_DRUMS, _GM2_MELODIC, _XG_KITS = 120, 121, (126, 127)
+_SOUND_EFFECT = 120
+LONGEST_PEDAL = 16  # quarters for which the pedal alone keeps a note sounding
+
+
+def assign_programs(parts: Parts) -> None:
+    """A part's program is the one under most of its notes; where the file gives none, its name decides."""
+    standards, switched = set(), {}
+    for port, chunk in zip(parts.ports, parts.others):
+        for message in (message for _, message in chunk if message.type == "sysex"):
+            standards.add(sysex.reset_standard(message))
+            if switch := sysex.drum_switch(message):
+                switched[port, switch[0]] = switch[1]
+    # A DAW's export often leaves every track on program 0 as well as on one channel.
+    unset = len({part.source.lane for part in parts.sounding}) == 1 < len(parts.sounding) and not any(
+        value for part in parts.sounding for _, value in part.controls.get(PROGRAM, ())
+    )
+    for part in parts.sounding:
+        programs = [] if unset else parts.changes(part, PROGRAM)
+        bank = _prevailing(parts.changes(part, BANK), part)
+        if _is_kit(part, bank, switched.get(part.source.lane), standards, bool(programs)):
+            part.program = DRUMS
+        elif bank == 64 and "XG" in standards:
+            part.program = _SOUND_EFFECT
+        else:
+            part.program = _prevailing(programs, part) if programs else _named_program(part)
+
+
+def _prevailing(changes: list[tuple[int, int]], part: Part) -> int:
+    values = value_at(changes, part.notes[:, 0], changes[0][1] if changes else 0)
+    counts = np.bincount(values)
+    return int(values[np.argmax(counts[values])])  # the earlier one in a tie
+
+
+def _is_kit(part: Part, bank: int, switched: bool | None, standards: set[str | None], has_program: bool) -> bool:
+    if switched is not None:
+        return switched
+    if part.source.lane[1] == sysex.DRUM_CHANNEL:
+        return not (bank == _GM2_MELODIC and "GM2" in standards)
+    if bank == _GM2_DRUMS or (bank in _XG_KITS and "XG" in standards):
+        return True
+    on_kit_keys = np.isin(part.notes[:, 2], _KIT_KEYS).mean() > 0.8
+    if bank in _XG_KITS:  # to GS, these are banks of instruments
+        return bool(on_kit_keys) and "GS" not in standards
+    named = bool(_KIT_NAME.search(part.name.casefold()))
+    return named and (not has_program or (bool(on_kit_keys) and not any(v for _, v in part.controls.get(PROGRAM, ()))))
+
+
+def _named_program(part: Part) -> int:
+    """The instrument with the longest name that the part's name holds as whole words, else the piano."""
+    words = f" {' '.join(re.findall('[a-z]+', part.name.casefold()))} "
+    names = {name: each.program for each in all_instruments() for name in (each.name, *each.aliases)}
+    names |= {"gtr": names["guitar"], "synth bass": 38}
+    held = [name for name in names if names[name] != DRUMS and (f" {name} " in words or f" {name}s " in words)]
+    return names[max(held, key=len)] if held else 0
+
+
+def keyswitches(part: Part) -> np.ndarray:
+    """Which notes choose a sampler's articulation: they lie well outside both the instrument and the rest of the part."""
+    pitch = part.notes[:, 2]
+    instrument = for_program(part.program)
+    if instrument is None or part.program == DRUMS:
+        return np.zeros(len(pitch), bool)
+    low = max(21, min(instrument.range[0] - 12, 36))
+    inside = pitch[(pitch >= low) & (pitch <= 108)]
+    if not len(inside):
+        return np.zeros(len(pitch), bool)
+    below = pitch < low
+    switches = np.zeros(len(pitch), bool)
+    if below.any() and inside.min() - pitch[below].max() >= 12:
+        switches |= below
+    return switches | (pitch < 12) | (pitch > max(108, inside.max() + 11))
+
+
+def pedalled_ends(parts: Parts, part: Part, resolution: int) -> np.ndarray:
+    """Each note's end once the sustain pedal has held it."""
+    end = part.notes[:, 1]
+    mates = [mate for mate in parts.lanes[part.source.lane] if len(mate.notes)]
+    two_hands = len(mates) == 2 and mates[0].program == mates[1].program
+    spans = held_spans(parts.changes(part, PEDAL, shared=two_hands), int(end.max()))
+    if not spans:
+        return end
+    down, up = np.array([(-1, -1), *spans]).T
+    lifted = up[np.searchsorted(down, end, "left") - 1]
+    return np.maximum(end, np.minimum(lifted, part.notes[:, 0] + LONGEST_PEDAL * resolution))
+
+
+def gains(parts: Parts, part: Part) -> np.ndarray:
+    starts = part.notes[:, 0]
+    volume = value_at(parts.changes(part, VOLUME), starts, 100)
+    return volume * value_at(parts.changes(part, EXPRESSION), starts, 127) / (100 * 127)

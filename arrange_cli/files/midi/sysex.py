@@ -1,0 +1,45 @@
+"""The system-exclusive messages of General MIDI, Roland GS and Yamaha XG that decide what a channel plays."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+DRUM_CHANNEL = 9
+
+_RESETS = {
+    "GM": re.compile(rb"\x7e.\x09[\x01\x02]", re.S),
+    "GM2": re.compile(rb"\x7e.\x09\x03", re.S),
+    "GS": re.compile(rb"\x41.\x42\x12[\x40\x00]\x00\x7f", re.S),
+    "XG": re.compile(rb"\x43[\x10-\x1f]\x4c\x00\x00[\x7e\x7f]"),
+}
+_GS_PART = re.compile(rb"\x41.\x42\x12\x40([\x10-\x2f\x40-\x4f])(.)(.)", re.S)
+_XG_PART = re.compile(rb"\x43(?:[\x10-\x1f]\x4c|[\x00-\x0f]\x4c..)\x08([\x00-\x0f])(.)(.)", re.S)
+_KIT_EDIT = re.compile(rb"\x41.\x42\x12[\x41\x49][\x00-\x0f]|\x43(?:[\x10-\x1f]\x4c|[\x00-\x0f]\x4c..)\x30", re.S)
+_GS_CHANNELS = (DRUM_CHANNEL, *range(DRUM_CHANNEL), *range(DRUM_CHANNEL + 1, 16))  # by GS's block number
+
+
+def reset_standard(message: Any) -> str | None:
+    """The standard that the message switches on, which also resets every channel."""
+    return next((name for name, pattern in _RESETS.items() if pattern.match(bytes(message.data))), None)
+
+
+def drum_switch(message: Any) -> tuple[int, bool] | None:
+    """The channel that the message turns into a kit (True) or back into an instrument (False)."""
+    data = bytes(message.data)
+    if (gs := _GS_PART.match(data)) and gs[1][0] < 0x20 and gs[2] == b"\x15":
+        return _GS_CHANNELS[gs[1][0] & 15], gs[3] != b"\0"
+    if (xg := _XG_PART.match(data)) and xg[2] == b"\x07":
+        return xg[1][0], xg[3] != b"\0"
+    return None
+
+
+def channels_set_up(message: Any) -> set[int]:
+    """The channels whose sound the message changes: its part's own, and the one that it has that part listen to."""
+    data = bytes(message.data)
+    if gs := _GS_PART.match(data):
+        listens = gs[1][0] < 0x20 and gs[2] == b"\x02"
+        return {_GS_CHANNELS[gs[1][0] & 15], *(gs[3] if listens else ())}
+    if xg := _XG_PART.match(data):
+        return {xg[1][0], *(xg[3] if xg[2] == b"\x04" else ())}
+    return {DRUM_CHANNEL} if _KIT_EDIT.match(data) else set()

@@ -1,0 +1,62 @@
+"""A file's title and lyrics."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from arrange_cli.files.midi.events import Chunk, raw_text, select, shown
+from arrange_cli.files.midi.parts import Parts, chunk_name
+
+_NO_TITLE = re.compile(
+    r"\W*(untitled|unnamed|no ?name|new song|song|seq(uence)?|(midi |tempo |control |conductor |master )?track|"
+    r"tempo( map)?|conductor|master|system|set.?up|words|lyrics|soft karaoke|midi( export)?|smf|"
+    r"winjammer demo|a winjammer.*|staff|g[ms].*(reset|on)|.*\.(mid|kar|wrk))?[\W\d]*",
+    re.I,
+)
+_BREAKS = b" \t\r\n/\\\0"
+_NOT_SUNG = re.compile(rb"\s*(@|%|\{|\[.*\]\s*$|<.*>\s*$)")  # karaoke headers, chord names and stage directions
+_FEWEST_SYLLABLES = 12
+
+
+class Syllable(NamedTuple):
+    tick: int
+    raw: bytes
+    continues: bool
+
+
+def title(parts: Parts) -> str:
+    """The karaoke header's title, else the first track's name where it is not an instrument's or a placeholder."""
+    headers = [raw_text(m)[2:] for _, m in select(parts.others, "text") if m.text.startswith("@T")]
+    names_a_part = len(parts.others) > 1 and any(part.source.chunk == 0 and part.name for part in parts.sounding)
+    names = [*map(shown, headers[:1]), "" if names_a_part else chunk_name(parts.others[0])]
+    return next((name for name in names if not _NO_TITLE.fullmatch(name) and "\ufffd" not in name), "")
+
+
+def syllables(chunks: list[Chunk]) -> list[Syllable]:
+    """The words of the chunk that has most, from its lyric events or, as karaoke files have them, its text events."""
+    karaoke = any(m.text.startswith("@K") for _, m in select(chunks, "text"))
+    found = [_sung(chunk, "lyrics") for chunk in chunks]
+    texts = [_sung(chunk, "text") for chunk in chunks]
+    found += [words for words in texts if (karaoke and len(words) > 1) or _looks_sung(words)]
+    return max(found, key=lambda words: len({word.tick for word in words}), default=[])
+
+
+def _looks_sung(words: list[Syllable]) -> bool:
+    """Text events are more often credits or chord names than lyrics."""
+    sung = {word.tick for word in words if re.fullmatch(rb"[^\dA-G]\D{0,9}", word.raw)}
+    return len(sung) >= max(_FEWEST_SYLLABLES, 0.6 * len(words))
+
+
+def _sung(chunk: Chunk, kind: str) -> list[Syllable]:
+    """Words end at spaces where the file has any, as karaoke does; in a score's export, they go on at hyphens."""
+    texts = [(tick, raw_text(m).rstrip(b"\0")) for tick, m in chunk if m.type == kind]
+    texts = [(tick, raw) for tick, raw in texts if raw and not _NOT_SUNG.match(raw)]
+    spaced = sum(raw.strip(b" ") != raw for _, raw in texts) > len(texts) / 5
+    found = []
+    for (tick, raw), (_, following) in zip(texts, [*texts[1:], (0, b" ")]):
+        hyphen = raw.rstrip(_BREAKS).endswith(b"-") or following.startswith(b"-")
+        joined = spaced and raw[-1] not in _BREAKS and following[0] not in _BREAKS
+        if bare := raw.strip(_BREAKS + b"-_"):
+            found.append(Syllable(tick, bare, hyphen or joined))
+    return found

@@ -1,0 +1,58 @@
+"""Reading a song from a MIDI or MusicXML file."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from arrange_cli.errors import ArrangeError
+from arrange_cli.files.limits import MOST_SCORE_BYTES, check_size
+from arrange_cli.files.midi.reader import read_midi
+from arrange_cli.music.grid import parse_metre
+from arrange_cli.music.song import QUARTER, Song
+
+SCORE_SUFFIXES = (".musicxml", ".xml", ".mxl")
+SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf", *SCORE_SUFFIXES)
+
+
+def read_song(path: Path, *, pickup: float | None = None, metre: str | None = None) -> Song:
+    """`pickup`, in quarters and 0 for none, and `metre`, like "3/4", take the place of what the file says."""
+    return parse_song(_contents(path), str(path), pickup=pickup, metre=metre)
+
+
+def parse_song(data: bytes, name: str, *, pickup: float | None = None, metre: str | None = None) -> Song:
+    """The song in a file's bytes. The suffix of `name` tells MusicXML from MIDI."""
+    given_metre = None if metre is None else parse_metre(metre)
+    if pickup is not None and not (math.isfinite(pickup) and pickup >= 0):
+        raise ArrangeError(f"a pickup is a number of quarter notes, 0 or more, not {pickup}")
+    given_pickup = None if pickup is None else round(pickup * QUARTER)
+    with _blaming(name):
+        if not data:
+            raise ArrangeError("the file is empty")
+        song = read_midi(data, given_pickup, given_metre)
+    song.title = song.title or Path(name).stem
+    return song
+
+
+@contextmanager
+def _blaming(name: object) -> Iterator[None]:
+    try:
+        yield
+    except ArrangeError as error:
+        raise ArrangeError(f"{name}: {error}") from error
+
+
+def _contents(path: Path) -> bytes:
+    with _blaming(path):
+        try:
+            if path.is_dir():
+                raise ArrangeError("it is a folder, not a song")
+            check_size(path.stat().st_size, MOST_SCORE_BYTES, "the file")
+            with path.open("rb") as file:
+                return file.read(MOST_SCORE_BYTES + 1)
+        except FileNotFoundError as error:
+            raise ArrangeError("no such file") from error
+        except OSError as error:
+            raise ArrangeError(f"cannot read it: {error.strerror}") from error
