@@ -62,9 +62,43 @@ def write_song(
 ) -> list[Path]:
     """Write `path`, and with `parts` a file for each player beside a PDF. Returns what was written."""
     check_output(path, parts=parts, soundfont=soundfont)
-    from arrange_cli.files.midi_out import midi_bytes
-
-    if path.suffix.lower() not in (".mid", ".midi"):
-        raise ArrangeError(f"cannot write {path}: this version writes only MIDI")
-    write_atomically(path, midi_bytes(arrangement))
+    extension = path.suffix.lower()
+    if extension == ".pdf":
+        return _write_pdf(arrangement, path, parts, chords)
+    write_atomically(path, _contents(extension, arrangement, source, chords, soundfont))
     return [path]
+
+
+def _contents(extension: str, arrangement: Song, source: Song, chords: bool, soundfont: Path | None) -> bytes:
+    if extension in (".mid", ".midi"):
+        from arrange_cli.files.midi_out import midi_bytes
+
+        return midi_bytes(arrangement)
+    if extension in (".wav", ".mp3"):
+        from arrange_cli.files import audio
+
+        samples = audio.render(audio.perform(arrangement), soundfont)
+        return audio.wav_bytes(samples) if extension == ".wav" else audio.mp3_bytes(samples)
+    if extension == ".html":
+        from arrange_cli.files.page import page_text
+
+        return page_text(arrangement, source, chords=chords, soundfont=soundfont).encode()
+    from arrange_cli.files.musicxml_out import musicxml_text, mxl_bytes
+    from arrange_cli.files.notation.score import lay_out
+
+    text = musicxml_text(lay_out(arrangement, chords=chords))
+    return mxl_bytes(text) if extension == ".mxl" else text.encode()
+
+
+def _write_pdf(arrangement: Song, path: Path, parts: bool, chords: bool) -> list[Path]:
+    from arrange_cli.files.notation.score import lay_out
+    from arrange_cli.files.part_files import part_path, sealed
+    from arrange_cli.files.pdf import pdf_bytes
+
+    score = lay_out(arrangement, chords=chords)
+    files = {path: pdf_bytes(score)}
+    for part in score.parts if parts else ():
+        files[part_path(path, part.player.name, files)] = sealed(pdf_bytes(score, part), path)
+    for name, data in files.items():
+        write_atomically(name, data)
+    return list(files)

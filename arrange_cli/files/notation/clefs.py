@@ -1,0 +1,64 @@
+"""The clef for each bar: the instrument's own, until ledger lines pile up."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from arrange_cli.files.notation.measures import Measure, measure_at
+from arrange_cli.files.notation.steady import steadiest
+from arrange_cli.music.instruments import Instrument
+from arrange_cli.music.song import Note
+
+
+class Clef(NamedTuple):
+    sign: str
+    line: int
+    octave: int
+    middle: int  # the pitch on the middle line
+
+
+CLEFS = {
+    "treble": Clef("G", 2, 0, 71),
+    "treble-8vb": Clef("G", 2, -1, 59),
+    "alto": Clef("C", 3, 0, 60),
+    "tenor": Clef("C", 4, 0, 57),
+    "bass": Clef("F", 4, 0, 50),
+    "percussion": Clef("percussion", 2, 0, 71),
+}
+_ALSO_READS = {
+    "bassoon": ("tenor",),
+    "trombone": ("tenor",),
+    "cello": ("tenor", "treble"),
+    "double bass": ("tenor", "treble"),
+    "viola": ("treble",),
+    "horn": ("bass",),
+    "marimba": ("bass",),
+}
+
+
+def clefs_read(instrument: Instrument, home: str, kept: bool) -> list[str]:
+    """The clefs that its player reads, `home` first. A track kept from the source may lie anywhere."""
+    roams = kept or instrument.family in ("keyboard", "section", "synth")
+    others = _ALSO_READS.get(instrument.name, ())
+    return list(dict.fromkeys([home, *others, *(("treble", "bass") if roams else ())]))
+
+
+def choose_clefs(notes: Iterable[Note], measures: Sequence[Measure], options: list[str], semitones: int) -> list[Clef]:
+    clefs = [CLEFS[option] for option in options]
+    pitches: list[list[int]] = [[] for _ in measures]
+    for note in notes:
+        last = measure_at(measures, note.onset + note.duration - 1)
+        for index in range(measure_at(measures, note.onset), last + 1):
+            pitches[index].append(note.pitch + semitones)
+    costs = np.zeros((len(measures), len(clefs)))
+    costs[:, 1:] = 0.1  # go home during a long rest
+    for row, written in zip(costs, pitches):
+        if written and len(clefs) > 1:
+            distance = np.abs(np.array(written)[:, None] - [clef.middle for clef in clefs])
+            excess = (np.maximum(distance - 14, 0) / 3.5) ** 2  # ledger lines past the second, squared
+            row += excess.mean(0) + excess.max(0) / 2
+            row[1:] += 0.3
+    return [clefs[choice] for choice in steadiest(costs, change=2.0)]

@@ -1,0 +1,103 @@
+"""What is printed around one player's notes: dynamics, pedalling, chord symbols and words."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from arrange_cli.files.notation.kit import KIT, drum_name
+from arrange_cli.files.notation.measures import Measure, measure_at
+from arrange_cli.files.notation.players import Player
+from arrange_cli.files.notation.spelling import Symbol, chord_symbol, written_key
+from arrange_cli.files.notation.steady import steadiest
+from arrange_cli.music.song import Chord
+
+DYNAMICS = {"pp": 34, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112}  # as velocities
+_LONG_REST = 4  # bars, after which a player is reminded of the dynamic
+_PEDAL_CHANGE = 3  # ticks between lifting and pressing again that make one movement
+
+
+class Marking(NamedTuple):
+    onset: int
+    kind: Literal["dynamic", "pedal", "words"]
+    text: str
+
+
+class Syllable(NamedTuple):
+    text: str
+    place: str  # in its word: single, begin, middle or end
+
+
+def dynamics(player: Player, measures: Sequence[Measure]) -> Iterator[Marking]:
+    bars = [(index, list(notes)) for index, notes in groupby(player.notes, lambda n: measure_at(measures, n.onset))]
+    loudness = np.array([fmean(note.velocity for note in notes) for _, notes in bars])
+    levels = steadiest(np.abs(loudness[:, None] - list(DYNAMICS.values())), change=14)
+    shown, last = None, 0
+    for (index, notes), level in zip(bars, levels):
+        if level != shown or index - last > _LONG_REST:
+            yield Marking(notes[0].onset, "dynamic", list(DYNAMICS)[level])
+        shown, last = level, measure_at(measures, notes[-1].onset + notes[-1].duration - 1)
+
+
+def pedalling(player: Player, end: int) -> list[Marking]:
+    marks: list[Marking] = []
+    for down, up in player.pedal:
+        up = min(up, end - 1)
+        if down >= up or (marks and up <= marks[-1].onset):
+            continue
+        if marks and down - marks[-1].onset <= _PEDAL_CHANGE:
+            marks[-1] = Marking(max(down, marks[-2].onset + 1), "pedal", "change")
+        else:
+            marks.append(Marking(down, "pedal", "start"))
+        marks.append(Marking(up, "pedal", "stop"))
+    return marks
+
+
+def percussion_names(player: Player) -> list[Marking]:
+    entries = {note.pitch: note.onset for note in reversed(player.notes) if note.pitch not in KIT}
+    return [Marking(onset, "words", drum_name(key)) for key, onset in entries.items()]
+
+
+def chord_symbols(
+    chords: Sequence[Chord], measures: Sequence[Measure], semitones: int, wanted: Sequence[bool]
+) -> list[tuple[int, Symbol]]:
+    """Symbols for the wanted bars: at each change of chord, at rehearsal marks and after a gap."""
+    symbols = []
+    shown = None
+    for chord in chords:
+        last = measure_at(measures, chord.onset + chord.duration - 1)
+        for index in range(measure_at(measures, chord.onset), last + 1):
+            measure = measures[index]
+            onset = max(chord.onset, measure.start)
+            symbol = chord_symbol(chord, written_key(measure.key, semitones), semitones) if wanted[index] else None
+            if symbol and onset < measure.end and (symbol != shown or (measure.mark and onset == measure.start)):
+                symbols.append((onset, symbol))
+            shown = symbol
+    return symbols
+
+
+def syllables(player: Player) -> dict[int, Syllable]:
+    """The words by the onset of the note that sings them, the nearest one. Two on one note are run together."""
+    onsets = sorted({note.onset for note in player.staves[0][1]})
+    if not onsets:
+        return {}
+
+    def nearest(tick: int) -> int:
+        index = bisect_left(onsets, tick)
+        return min(onsets[max(index - 1, 0) : index + 1], key=lambda onset: abs(onset - tick))
+
+    sung = {}
+    inside = False
+    for onset, group in groupby(player.lyrics, lambda lyric: nearest(lyric.onset)):
+        lyrics = list(group)
+        text = "".join(lyric.text + ("" if lyric.continues else " ") for lyric in lyrics).strip()
+        if text:
+            continues = lyrics[-1].continues
+            sung[onset] = Syllable(text, (("single", "begin"), ("end", "middle"))[inside][continues])
+            inside = continues
+    return sung

@@ -1,0 +1,146 @@
+"""One staff, bar by bar, as everything that is written on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from arrange_cli.files.notation.clefs import Clef, choose_clefs, clefs_read
+from arrange_cli.files.notation.kit import drum_voices
+from arrange_cli.files.notation.measures import Measure, measure_at
+from arrange_cli.files.notation.players import Player
+from arrange_cli.files.notation.rhythm import Value, write_beams, write_rhythm
+from arrange_cli.files.notation.spelling import Pitch, key_alter, spell, written_key
+from arrange_cli.files.notation.voices import Sound, end_of, split_voices
+from arrange_cli.music.song import QUARTER, Chord, Key, Note
+
+
+@dataclass(slots=True)
+class Head:
+    note: Note
+    pitch: Pitch | None  # None for a drum
+    tied_in: bool
+    tied_on: bool
+    accidental: bool = False
+
+
+@dataclass(slots=True)
+class Stem:
+    """A note, a chord, or with no heads a rest."""
+
+    onset: int
+    value: Value
+    heads: list[Head]
+    beams: tuple[str, ...]
+    bracket: str  # start or stop, at the ends of a triplet
+    direction: str = ""  # up or down, where two voices share the staff
+    hidden: bool = False
+
+
+@dataclass
+class StaffBar:
+    clef: Clef
+    voices: list[list[Stem]]  # two, of which one that is silent throughout the bar is empty
+
+    @property
+    def silent(self) -> bool:
+        return not any(stem.heads for voice in self.voices for stem in voice)
+
+
+def _by_bar(sounds: Iterable[Sound], measures: Sequence[Measure]) -> list[list[Sound]]:
+    bars: list[list[Sound]] = [[] for _ in measures]
+    for start, end, notes in sounds:
+        for index in range(measure_at(measures, start), measure_at(measures, end - 1) + 1):
+            bars[index].append(Sound(max(start, measures[index].start), min(end, measures[index].end), notes))
+    return bars
+
+
+def _stems(sounds: list[Sound], measure: Measure, pitches: dict[Note, Pitch] | None) -> list[Stem]:
+    """One voice through one bar. Drums, which have no `pitches`, are never tied: rests follow the hit."""
+    filled, reached = [], measure.start
+    for sound in [*sounds, Sound(measure.end, measure.end, ())]:
+        filled += [each for each in (Sound(reached, sound.start, ()), sound) if each.end > each.start]
+        reached = sound.end
+    origin = measure.origin
+    values = write_rhythm(
+        measure.metre, tuple((start - origin, end - origin, not notes) for start, end, notes in filled)
+    )
+    struck = {sound.start - origin: sound.notes for sound in filled}
+    if pitches is None:
+        values = tuple(value._replace(rest=not struck.get(value.start)) for value in values)
+    stems: list[Stem] = []
+    notes: tuple[Note, ...] = ()
+    for value, beams in zip(values, write_beams(measure.metre, values)):
+        notes = struck.get(value.start, notes)
+        start, end = origin + value.start, origin + value.end
+        if pitches is None:
+            heads = [Head(note, None, False, False) for note in notes if not value.rest]
+        else:
+            heads = [Head(note, pitches[note], note.onset < start, end_of(note) > end) for note in notes]
+        bracket = ""
+        if value.triplet:
+            opens, closes = (
+                not stems or value.start == value.triplet[0],
+                end == measure.end or value.end == value.triplet[1],
+            )
+            bracket = "" if opens == closes else "start" if opens else "stop"
+        stems.append(Stem(start, value, heads, beams, bracket))
+    return stems
+
+
+def _share_staff(voices: list[list[Stem]], drums: bool) -> None:
+    """Point the voices' stems apart, and leave out whole beats of rest in the second."""
+    heights = [fmean([head.note.pitch for stem in voice for head in stem.heads] or [0]) for voice in voices]
+    crossed = not drums and heights[1] > heights[0]
+    for voice, direction in zip(voices, ("down", "up") if crossed else ("up", "down")):
+        for stem in voice:
+            stem.direction = direction
+    for stem in voices[1] if not drums else ():
+        value = stem.value
+        stem.hidden = value.rest and not value.triplet and value.end - value.start >= QUARTER
+
+
+def _mark_accidentals(
+    voices: list[list[Stem]], key: Key, before: dict[tuple[str, int], int]
+) -> dict[tuple[str, int], int]:
+    """Accidentals hold for the bar, and get a reminder when they lapse. Returns those in force at its end."""
+    in_force: dict[tuple[str, int], int] = {}
+    together: dict[int, list[tuple[Head, Pitch]]] = {}
+    for voice in voices:
+        for stem in voice:
+            together.setdefault(stem.onset, []).extend((head, head.pitch) for head in stem.heads if head.pitch)
+    doubtful = dict(before)
+    for _, heads in sorted(together.items()):
+        for head, (step, alter, octave) in heads:
+            place, signed = (step, octave), key_alter(key, step)
+            if head.tied_in:
+                doubtful[place] = alter
+                continue
+            clash = any((other.step, other.octave) == place and other.alter != alter for _, other in heads)
+            head.accidental = clash or alter != in_force.get(place, signed) or alter != doubtful.pop(place, alter)
+            in_force[place] = alter
+            doubtful.pop(place, None)
+    return in_force
+
+
+def write_staff(
+    player: Player, home: str, notes: list[Note], measures: Sequence[Measure], chords: Sequence[Chord]
+) -> list[StaffBar]:
+    shift = player.instrument.written
+    options = [home] if player.drums else clefs_read(player.instrument, home, player.kept)
+    pitches = None if player.drums else spell(notes, measures, chords, shift)
+    upper, lower = drum_voices(notes, measures) if player.drums else split_voices(notes)
+    clefs = choose_clefs(notes, measures, options, shift)
+    bars = []
+    accidentals: dict[tuple[str, int], int] = {}
+    for measure, clef, first, second in zip(measures, clefs, _by_bar(upper, measures), _by_bar(lower, measures)):
+        voices = [
+            _stems(first, measure, pitches) if first or not measure.full else [],
+            _stems(second, measure, pitches) if second else [],
+        ]
+        if (first and second) or player.drums:
+            _share_staff(voices, player.drums)
+        accidentals = _mark_accidentals(voices, written_key(measure.key, shift), accidentals)
+        bars.append(StaffBar(clef, voices))
+    return bars
