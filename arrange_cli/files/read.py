@@ -9,9 +9,11 @@ from pathlib import Path
 
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.limits import MOST_SCORE_BYTES, check_size
+from arrange_cli.files.midi.earlier import read_earlier
 from arrange_cli.files.midi.reader import read_midi
+from arrange_cli.files.musicxml_in.reader import read_musicxml
 from arrange_cli.music.grid import parse_metre
-from arrange_cli.music.song import QUARTER, Song
+from arrange_cli.music.song import QUARTER, Song, Track
 
 SCORE_SUFFIXES = (".musicxml", ".xml", ".mxl")
 SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf", *SCORE_SUFFIXES)
@@ -31,9 +33,17 @@ def parse_song(data: bytes, name: str, *, pickup: float | None = None, metre: st
     with _blaming(name):
         if not data:
             raise ArrangeError("the file is empty")
-        song = read_midi(data, given_pickup, given_metre)
+        is_score = name.lower().endswith(SCORE_SUFFIXES) and not data.startswith(b"MThd")
+        song = (read_musicxml if is_score else read_midi)(data, given_pickup, given_metre)
     song.title = song.title or Path(name).stem
     return song
+
+
+def read_parts(path: Path, source: Song) -> list[Track]:
+    """The tracks of an earlier MIDI output for `source`, as they were before they were written."""
+    data = _contents(path)
+    with _blaming(path):
+        return read_earlier(data, source)
 
 
 @contextmanager

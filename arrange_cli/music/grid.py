@@ -78,6 +78,18 @@ def snap(start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return onset.astype(int), duration.astype(int)
 
 
+def snap_written(start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `snap`, for notes that were not played but written: whatever lies on a grid tick stays there."""
+    onset, duration = snap(start, end)
+    stop = np.where(on_tick(end), np.rint(end), onset + duration)
+    onset = np.where(on_tick(start), np.rint(start), onset)
+    return onset.astype(int), np.maximum(stop - onset, 1).astype(int)
+
+
+def on_tick(times: np.ndarray) -> np.ndarray:
+    return np.abs(times - np.rint(times)) < 0.1
+
+
 def tidy(notes: Iterable[Note]) -> list[Note]:
     """A track's notes in order, one for each onset and pitch, none sounding on past the next attack of its pitch."""
     kept: list[Note] = []

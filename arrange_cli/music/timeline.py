@@ -44,3 +44,4 @@ class TrackEvents:
     chunk: int
     lane: Lane
     events: list[Event] = field(repr=False)  # the channel messages
+    edited: bool = False  # they take the place of those in the chunk

@@ -27,6 +27,10 @@ def surviving_chunks(chunks: list[Chunk], kept: list[TrackEvents], taken: set[La
         heard = {channel for channel in leaving if (port, channel) in kept_lanes}
         cleared = {channel for taken_port, channel in taken if taken_port == port}
         left = [event for event in chunk if _survives(event[1], leaving, heard, cleared)]
+        for track in kept:
+            if track.edited and track.chunk == index:
+                left = [e for e in left if e[1].is_meta or getattr(e[1], "channel", None) != track.lane[1]]
+                left += track.events
         if leaving and not staying:
             left = [event for event in left if event[1].type not in _NAMES]
             if index:

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
 import numpy as np
 
 from arrange_cli.files.midi import sysex
 from arrange_cli.files.midi.parts import BANK, EXPRESSION, PEDAL, PROGRAM, VOLUME, Part, Parts, held_spans, value_at
-from arrange_cli.music.instruments import DRUMS, all_instruments, for_program
+from arrange_cli.files.naming import names_a_kit, program_for_name
+from arrange_cli.music.instruments import DRUMS, for_program
 
-_KIT_NAME = re.compile(
-    r"(?<![a-z])(?<!steel )(drum(s|set|kit)?|kit|kick|snare|hi.?hats?|hats|toms|cymbals?|perc|percussion|"
-    r"batterie|bateria|batteria|schlagzeug)(?![a-z])"
-)
 _KIT_KEYS = (35, 36, 37, 38, 39, 40, 42, 44, 46, 49, 51)  # kick, snare, hi-hat and the usual cymbals
 _GM2_DRUMS, _GM2_MELODIC, _XG_KITS = 120, 121, (126, 127)
 _SOUND_EFFECT = 120
@@ -40,7 +35,7 @@ def assign_programs(parts: Parts) -> None:
         elif bank == 64 and "XG" in standards:
             part.program = _SOUND_EFFECT
         else:
-            part.program = _prevailing(programs, part) if programs else _named_program(part)
+            part.program = _prevailing(programs, part) if programs else program_for_name(part.name) or 0
 
 
 def _prevailing(changes: list[tuple[int, int]], part: Part) -> int:
@@ -59,17 +54,8 @@ def _is_kit(part: Part, bank: int, switched: bool | None, standards: set[str | N
     on_kit_keys = np.isin(part.notes[:, 2], _KIT_KEYS).mean() > 0.8
     if bank in _XG_KITS:  # to GS, these are banks of instruments
         return bool(on_kit_keys) and "GS" not in standards
-    named = bool(_KIT_NAME.search(part.name.casefold()))
+    named = names_a_kit(part.name)
     return named and (not has_program or (bool(on_kit_keys) and not any(v for _, v in part.controls.get(PROGRAM, ()))))
-
-
-def _named_program(part: Part) -> int:
-    """The instrument with the longest name that the part's name holds as whole words, else the piano."""
-    words = f" {' '.join(re.findall('[a-z]+', part.name.casefold()))} "
-    names = {name: each.program for each in all_instruments() for name in (each.name, *each.aliases)}
-    names |= {"gtr": names["guitar"], "synth bass": 38}
-    held = [name for name in names if names[name] != DRUMS and (f" {name} " in words or f" {name}s " in words)]
-    return names[max(held, key=len)] if held else 0
 
 
 def keyswitches(part: Part) -> np.ndarray:

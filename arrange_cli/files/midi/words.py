@@ -36,19 +36,19 @@ def title(parts: Parts) -> str:
 def syllables(chunks: list[Chunk]) -> list[Syllable]:
     """The words of the chunk that has most, from its lyric events or, as karaoke files have them, its text events."""
     karaoke = any(m.text.startswith("@K") for _, m in select(chunks, "text"))
-    found = [_sung(chunk, "lyrics") for chunk in chunks]
-    texts = [_sung(chunk, "text") for chunk in chunks]
+    found = [sung(chunk, "lyrics") for chunk in chunks]
+    texts = [sung(chunk, "text") for chunk in chunks]
     found += [words for words in texts if (karaoke and len(words) > 1) or _looks_sung(words)]
     return max(found, key=lambda words: len({word.tick for word in words}), default=[])
 
 
 def _looks_sung(words: list[Syllable]) -> bool:
     """Text events are more often credits or chord names than lyrics."""
-    sung = {word.tick for word in words if re.fullmatch(rb"[^\dA-G]\D{0,9}", word.raw)}
-    return len(sung) >= max(_FEWEST_SYLLABLES, 0.6 * len(words))
+    short = {word.tick for word in words if re.fullmatch(rb"[^\dA-G]\D{0,9}", word.raw)}
+    return len(short) >= max(_FEWEST_SYLLABLES, 0.6 * len(words))
 
 
-def _sung(chunk: Chunk, kind: str) -> list[Syllable]:
+def sung(chunk: Chunk, kind: str) -> list[Syllable]:
     """Words end at spaces where the file has any, as karaoke does; in a score's export, they go on at hyphens."""
     texts = [(tick, raw_text(m).rstrip(b"\0")) for tick, m in chunk if m.type == kind]
     texts = [(tick, raw) for tick, raw in texts if raw and not _NOT_SUNG.match(raw)]

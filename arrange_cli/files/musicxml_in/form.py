@@ -1,0 +1,135 @@
+"""The order in which a score's measures are played. Verovio unfolds the repeats, endings and jumps."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element
+
+from arrange_cli.errors import ArrangeError
+from arrange_cli.files.musicxml_in.document import number, words
+from arrange_cli.music.grid import check_length
+
+MOST_PASSES = 99
+_JUMP_WORDS = {
+    "dacapo": re.compile(r"(d\. ?c\.|da capo)", re.I),
+    "dalsegno": re.compile(r"(d\. ?s\.|dal segno)", re.I),
+    "tocoda": re.compile(r"(to|al) coda", re.I),
+    "fine": re.compile(r"fine\W*$", re.I),
+}
+_SIGNS = ("segno", "coda")
+_TARGETS = {"dalsegno": "segno", "tocoda": "coda"}
+
+
+@dataclass
+class _Signs:
+    """What one measure says about the form, in any of the parts."""
+
+    forward: bool = False
+    times: int = 0  # above 0 where it ends in a repeat sign
+    ending: tuple[int, ...] = ()  # the passes that take the ending which starts here
+    closes: bool = False  # an ending stops here
+    jumps: dict[str, str] = field(default_factory=dict)  # the attributes of MusicXML's <sound>
+
+
+def playing_order(parts: list[list[Element]]) -> list[int]:
+    """Indices into each part's measures."""
+    signs = [_Signs() for _ in range(max(map(len, parts)))]
+    for measures in parts:
+        for measure, found in zip(measures, signs):
+            _collect(measure, found)
+    if not any(found.times or {"dacapo", "dalsegno"} & found.jumps.keys() for found in signs):
+        return list(range(len(signs)))
+    _spell_out(signs)
+    import verovio
+
+    verovio.enableLog(verovio.LOG_OFF)
+    toolkit = verovio.toolkit()
+    toolkit.setOptions({"breaks": "none"})
+    timemap = toolkit.renderToTimemap({"includeMeasures": True}) if toolkit.loadData(_outline(signs)) else []
+    order = [int(entry["measureOn"][1:].split("-")[0]) for entry in timemap if "measureOn" in entry]
+    if not order:
+        raise ArrangeError("the score's repeats and jumps cannot be followed")
+    check_length(len(order))
+    return order
+
+
+def _collect(measure: Element, signs: _Signs) -> None:
+    for repeat in measure.iterfind("barline/repeat"):
+        if repeat.get("direction") == "forward":
+            signs.forward = True
+        else:
+            signs.times = max(1, int(number(repeat.get("times"), 2)))
+            if signs.times > MOST_PASSES:
+                raise ArrangeError(f"a passage is played {signs.times:,} times; the limit is {MOST_PASSES}")
+    for ending in measure.iterfind("barline/ending"):
+        if ending.get("type") == "start":
+            signs.ending = tuple(sorted({int(n) for n in re.findall("[1-9][0-9]?", ending.get("number", ""))}))
+        else:
+            signs.closes = True
+    played = {
+        name: value
+        for sound in measure.iter("sound")
+        for name, value in sound.items()
+        if name in (*_JUMP_WORDS, *_SIGNS) and value != "no"
+    }
+    # Some programs print a jump and do not state how to play it.
+    texts = [words(text.text) for text in measure.iterfind("direction/direction-type/words")]
+    printed = {name: "" for name, pattern in _JUMP_WORDS.items() if any(map(pattern.match, texts))}
+    if "tocoda" not in printed:
+        printed |= {name: "" for name in _SIGNS if measure.find(f".//{name}") is not None}
+    signs.jumps = (played or printed) | signs.jumps
+
+
+def _spell_out(signs: list[_Signs]) -> None:
+    """Add what a player takes for granted and Verovio does not, and drop jumps that lead nowhere."""
+    start, marked = 0, False  # of the passage that the next repeat sign goes back over
+    ending: tuple[int, ...] = ()
+    for k, here in enumerate(signs):
+        following = signs[k + 1] if k + 1 < len(signs) else _Signs()
+        if here.forward:
+            start, marked = k, True
+        ending = here.ending or ending
+        if here.times and not marked:
+            signs[start].forward = marked = True
+        here.closes = bool(ending and (here.closes or here.times or following.ending or k + 1 == len(signs)))
+        if here.times and ending and not following.ending:
+            following.ending, following.closes = (ending[-1] + 1,), True
+        if (here.times or here.closes) and not following.ending:
+            start, marked = k + 1, False
+        ending = () if here.closes else ending
+    codas = [here for here in signs if "coda" in here.jumps]
+    if len(codas) == 2 and not any("tocoda" in here.jumps for here in signs):
+        codas[0].jumps["tocoda"] = codas[0].jumps.pop("coda")
+    for jump, sign in _TARGETS.items():
+        targets = {here.jumps[sign]: f"{sign}{k}" for k, here in enumerate(signs) if sign in here.jumps}
+        for k, here in enumerate(signs):
+            if sign in here.jumps:
+                here.jumps[sign] = f"{sign}{k}"
+            if jump in here.jumps:
+                label = here.jumps.pop(jump)
+                here.jumps |= {jump: targets.get(label, next(iter(targets.values())))} if targets else {}
+
+
+def _outline(signs: list[_Signs]) -> str:
+    """A score of one beat a measure that has the same form."""
+    measures = []
+    ending = ""
+    for k, here in enumerate(signs):
+        ending = ", ".join(map(str, here.ending)) or ending
+        left = f'<ending number="{ending}" type="start"/>' * bool(here.ending)
+        left += '<repeat direction="forward"/>' * here.forward
+        right = f'<ending number="{ending}" type="stop"/>' * here.closes
+        right += f'<repeat direction="backward" times="{here.times}"/>' * bool(here.times)
+        sounds = "".join(
+            f'<sound {name}="{"yes" if name in ("dacapo", "fine") else label}"/>' for name, label in here.jumps.items()
+        )
+        measures.append(
+            f'<measure number="{k + 1}" id="m{k}">{"" if k else "<attributes><divisions>1</divisions></attributes>"}'
+            f'<barline location="left">{left}</barline><note><rest/><duration>1</duration><type>quarter</type></note>'
+            f'{sounds}<barline location="right">{right}</barline></measure>'
+        )
+    return (
+        '<?xml version="1.0"?><score-partwise version="4.0"><part-list><score-part id="P"><part-name/></score-part>'
+        f'</part-list><part id="P">{"".join(measures)}</part></score-partwise>'
+    )
