@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -107,7 +107,7 @@ def load_checkpoint(weights: str | Path | None = None) -> Checkpoint:
         stored = json.loads((folder / CONFIG_FILE).read_bytes())
         if stored.get("format_version", 1) > FORMAT_VERSION:
             raise ArrangeError(f"{weights} has checkpoint format {stored['format_version']}; upgrade arrange to use it")
-        config = Config(**{field.name: type(field.default)(stored[field.name]) for field in fields(Config)})  # type: ignore[call-arg]
+        config = Config(**{name: type(usual)(stored[name]) for name, usual in asdict(Config()).items()})
         checkpoint = Checkpoint(config, safetensors.numpy.load_file(folder / WEIGHTS_FILE))
         _verify(checkpoint)
     except (OSError, ValueError, TypeError, KeyError, AttributeError, safetensors.SafetensorError) as error:
