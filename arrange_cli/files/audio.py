@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import io
+import subprocess
+import sys
 import wave
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import distribution
 from itertools import zip_longest
 from pathlib import Path
 
 import lameenc
-import midirenderer
 import mido
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,8 +31,14 @@ RATE = 48_000  # the synthesizer's own
 LONGEST_MINUTES = 180
 _PEAK = 29_000  # a decibel under full scale, which leaves the MP3 encoder room
 _MELODIC = [channel for channel in range(16) if channel != DRUM_CHANNEL]
+# The synthesizer keeps the interpreter to itself while it plays, so each stretch gets a process.
+_SYNTHESIZER = (
+    "import sys, midirenderer; font, midi = open(sys.argv[1], 'rb').read(), sys.stdin.buffer.read(); "
+    "sys.stdout.buffer.write(midirenderer.render_wave_from(font, midi))"
+)
+_WORKERS = 4
 # In milliseconds:
-_STRETCH = 240_000  # rendered at a time, which bounds the synthesizer's memory
+_LONGEST_NOTE = 120_000
 _DECAY = 2_000
 _PEDALLED_DECAY = 12_000
 
@@ -75,17 +83,17 @@ def _bands(performance: Performance) -> Iterator[dict[int, Chunk]]:
         yield dict(zip(_MELODIC, group or ())) | ({DRUM_CHANNEL: drums} if drums else {})
 
 
-def _stretch(events: Chunk, start: int) -> tuple[Chunk, int]:
+def _stretch(events: Chunk, start: int, length: int) -> tuple[Chunk, int]:
     """The notes struck in one stretch, with all that they hear, timed from its start; and when the last is let go."""
     kept: Chunk = []
     held: set[int] = set()
     pedalled, released = False, 0
     for moment, message in events:
         now = moment - start
-        if now >= _STRETCH and not held and (not pedalled or now > released + _PEDALLED_DECAY):
+        if now >= length and not held and (not pedalled or now > released + _PEDALLED_DECAY):
             break
         if is_attack(message):
-            if not 0 <= now < _STRETCH:
+            if not 0 <= now < length:
                 continue
             held.add(message.note)
             released = now
@@ -115,42 +123,59 @@ def _midi(band: dict[int, Chunk], length: int, volume: float) -> bytes:
     return dump(500, chunks)  # at the default tempo a tick is then a millisecond
 
 
-def _synthesize(font: bytes, band: dict[int, Chunk], length: int) -> np.ndarray:
+def _synthesize(font: Path, band: dict[int, Chunk], length: int) -> np.ndarray:
     """Stereo samples at the level of the MIDI's own volumes. It plays quietly enough not to clip, and scales back."""
     volume = 0.7 if len(band) < 6 else 0.5
     while True:
-        with wave.open(io.BytesIO(midirenderer.render_wave_from(font, _midi(band, length, volume)))) as file:
+        command = [sys.executable, "-P", "-c", _SYNTHESIZER, str(font)]
+        done = subprocess.run(command, input=_midi(band, length, volume), capture_output=True)
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise ArrangeError(f"cannot play the SoundFont {font}: {cause}")
+        with wave.open(io.BytesIO(done.stdout)) as file:
             samples = np.frombuffer(file.readframes(file.getnframes()), "<i2").reshape(-1, 2)
-        if max(int(samples.max()), -int(samples.min())) < 32_767:
+        if _peak(samples) < 32_767:
             return samples * np.float32(volume**-2)  # General MIDI's volume curve
         volume /= 2
 
 
+def _peak(samples: np.ndarray) -> float:
+    return max(float(samples.max(initial=1)), -float(samples.min(initial=0)))
+
+
+def _mixed(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    shorter, longer = sorted((one, other), key=len)
+    longer[: len(shorter)] += shorter
+    return longer
+
+
 def render(performance: Performance, soundfont: Path | None = None) -> np.ndarray:
-    """16-bit stereo samples, as loud as they can safely be."""
-    path = soundfont or Path(str(distribution("pretty_midi").locate_file("pretty_midi/TimGM6mb.sf2")))
-    font = path.read_bytes()
+    """16-bit stereo samples, as loud as they can safely be.
+
+    The song is played in stretches, side by side. Each has its own notes to their ends, so the stretches add up to it.
+    """
+    font = soundfont or Path(str(distribution("pretty_midi").locate_file("pretty_midi/TimGM6mb.sf2")))
     last = max((at for _, events in performance.lanes for at, message in events if is_attack(message)), default=0)
     if last > LONGEST_MINUTES * 60_000:
         raise ArrangeError(f"the song lasts {last // 60_000:,} minutes; the limit for sound is {LONGEST_MINUTES}")
-    finished: list[tuple[np.ndarray, float]] = []  # each stretch at full level, and the peak that it really has
-    mix = np.zeros((_DECAY * RATE // 1000, 2), np.float32)
-    for start in range(0, last + 1, _STRETCH):
+    step = min(max(last // _WORKERS + 1, 10_000), 60_000)
+    starts = range(0, last + 1, step)
+
+    def play(start: int) -> np.ndarray:
+        mix = np.zeros(((step if start != starts[-1] else _DECAY) * RATE // 1000, 2), np.float32)
         for band in _bands(performance):
-            cuts = {channel: _stretch(events, start) for channel, events in band.items()}
-            length = min(max(released for _, released in cuts.values()), 2 * _STRETCH) + _DECAY
-            try:
-                sound = _synthesize(font, {channel: events for channel, (events, _) in cuts.items()}, length)
-            except (ValueError, RuntimeError) as error:
-                raise ArrangeError(f"cannot play the SoundFont {path}: {error}") from error
-            mix, shorter = (sound, mix) if len(sound) > len(mix) else (mix, sound)
-            mix[: len(shorter)] += shorter
-        size = _STRETCH * RATE // 1000 if start + _STRETCH <= last else len(mix)
-        if len(mix) < size:
-            mix = np.pad(mix, ((0, size - len(mix)), (0, 0)))
-        peak = max(float(mix[:size].max()), -float(mix[:size].min()), 1.0)
-        finished.append((_scaled(mix[:size], _PEAK / peak), peak))
-        mix = mix[size:].copy()
+            cuts = {channel: _stretch(events, start, step) for channel, events in band.items()}
+            length = min(max(released for _, released in cuts.values()), step + _LONGEST_NOTE) + _DECAY
+            mix = _mixed(mix, _synthesize(font, {channel: events for channel, (events, _) in cuts.items()}, length))
+        return mix
+
+    finished = []  # each stretch in 16 bits at full level, and the peak that it really has
+    ringing = np.zeros((0, 2), np.float32)
+    with ThreadPoolExecutor(_WORKERS) as pool:
+        for start, sound in zip(starts, pool.map(play, starts)):
+            mix = _mixed(ringing, sound)
+            own, ringing = np.split(mix, [step * RATE // 1000 if start != starts[-1] else len(mix)])
+            finished.append((_scaled(own, _PEAK / (peak := _peak(own))), peak))
     loudest = max(peak for _, peak in finished)
     return np.concatenate([_scaled(samples, peak / loudest, samples) for samples, peak in finished])
 

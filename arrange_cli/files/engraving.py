@@ -17,7 +17,8 @@ _MUSIC_TEXT = re.compile(r'<tspan font-family="Leipzig" font-size="(\d+)px"([^>]
 
 
 def _as_text(match: re.Match[str]) -> str:
-    return f'<tspan font-size="{int(match[1]) * 2 // 3}px"{match[2]}>{match[3].translate(_SIGNS)}'
+    signs = match[3].replace(" ", "").translate(_SIGNS)
+    return f'<tspan font-size="{int(match[1]) * 2 // 3}px"{match[2]}>{signs}'
 
 
 def engrave(score: Score, only: Part | None = None) -> list[str]:
@@ -44,6 +45,8 @@ def engrave(score: Score, only: Part | None = None) -> list[str]:
             "spacingStaff": 9,
             "spacingSystem": 9 if staves == 1 else 12,
             "multiRestStyle": "block",
+            "spacingLinear": 0.28,
+            "svgCss": "defs path, polygon {stroke: none}",  # a hairline around each glyph and beam prints as a blot
             "smuflTextFont": "none",
             "svgViewBox": True,
             "svgFormatRaw": True,

@@ -90,15 +90,19 @@ def _list_parts(listing: Element, parts: Sequence[Part]) -> None:
             bracket = _add_record(listing, "part-group", group_symbol="bracket", group_barline=barline)
             bracket.attrib.update(type="start", number="1")
         for number, part in members:
-            _list_part(listing, part, number)
+            _list_part(listing, part, number, named=len(parts) > 1)
         if len(members) > 1:
             _add(listing, "part-group", type="stop", number=1)
 
 
-def _list_part(listing: Element, part: Part, number: int) -> None:
+def _list_part(listing: Element, part: Part, number: int, *, named: bool) -> None:
     player = part.player
-    entry = _add_record(listing, "score-part", part_name=printable(player.label), part_abbreviation=player.short)
+    entry = _add_record(
+        listing, "score-part", part_name=printable(player.label), part_abbreviation=printable(player.short)
+    )
     entry.set("id", f"P{number}")
+    for label in () if named else entry:
+        label.set("print-object", "no")
     sounds: dict[int, tuple[str, dict[str, int]]]
     if player.drums:
         keys = list(place_drums(player.notes)) or [38]
@@ -136,7 +140,8 @@ def _add_harmony(bar: Element, symbol: Symbol) -> Element:
         step, alter = letter(symbol.bass)
         _add_record(harmony, "bass", bass_step=step, bass_alter=alter or None)
     for degree, alter in symbol.added:
-        _add_record(harmony, "degree", degree_value=degree, degree_alter=alter, degree_type="add")
+        added = _add_record(harmony, "degree", degree_value=degree, degree_alter=alter, degree_type="add")
+        added.set("print-object", "no")  # the kind's text has it
     return harmony
 
 
@@ -158,9 +163,11 @@ class _PartWriter:
             bar = _add(element, "measure", number=measure.number)
             if not measure.full:
                 bar.set("implicit", "yes")
-            self._attributes(bar, index, long_rests.get(index))
+            self._attributes(bar, index)
             if top:
                 _add_tempo_and_mark(bar, measure)
+            if index in long_rests:  # after the marks, since Verovio reads no further in the bar
+                _add_record(_add(bar, "attributes"), "measure-style", multiple_rest=long_rests[index])
             for number in range(len(self.part.staves)):
                 self._staff(bar, index, number)
             following = self.measures[index + 1 : index + 2]
@@ -186,11 +193,11 @@ class _PartWriter:
         key = None if self.part.player.drums else measure.key.fifths
         return key, measure.metre, *(staff[index].clef for staff in self.part.staves)
 
-    def _attributes(self, bar: Element, index: int, long_rest: int | None) -> None:
+    def _attributes(self, bar: Element, index: int) -> None:
         measure, staves, shift = self.measures[index], self.part.staves, self.part.player.instrument.written
         now = self._signature(index)
         before = self._signature(index - 1) if index else (None,) * len(now)
-        if now == before and not long_rest:
+        if now == before:
             return
         new_key, new_metre, *new_clefs = (one != other for one, other in zip(now, before))
         attributes = _add_record(bar, "attributes", divisions=None if index else QUARTER)
@@ -211,8 +218,6 @@ class _PartWriter:
             semitones = shift - 12 * octaves
             steps = 4 * fifths_of(semitones) % 7
             _add_record(attributes, "transpose", diatonic=-steps, chromatic=-semitones, octave_change=-octaves or None)
-        if long_rest:
-            _add_record(attributes, "measure-style", multiple_rest=long_rest)
 
     def _staff(self, bar: Element, index: int, staff: int) -> None:
         measure, voices = self.measures[index], self.part.staves[staff][index].voices

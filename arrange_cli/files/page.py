@@ -33,9 +33,8 @@ def _roll(song: Song, performance: audio.Performance) -> list[dict[str, object]]
 
 def page_text(arrangement: Song, source: Song, *, chords: bool = False, soundfont: Path | None = None) -> str:
     performance = audio.perform(arrangement)
-    samples = audio.render(performance, soundfont)
-    with ThreadPoolExecutor(1) as pool:  # the encoder lets go of the interpreter, so the score is engraved meanwhile
-        encoding = pool.submit(audio.mp3_bytes, samples, _KILOBITS)
+    with ThreadPoolExecutor(1) as pool:  # the score is engraved while the sound is made
+        encoding = pool.submit(lambda: audio.mp3_bytes(audio.render(performance, soundfont), _KILOBITS))
         score = lay_out(arrangement, chords=chords)
         pages = engrave(score)
     starts = performance.seconds([measure.start for measure in score.measures]).round(3).tolist()

@@ -20,7 +20,7 @@ def _compiler() -> typst.Compiler:
 
 def pdf_bytes(score: Score, only: Part | None = None) -> bytes:
     # Typst carries Libertinus, so the pages look the same everywhere. System fonts supply other scripts.
-    pages = [page.replace('"Times, serif"', '"Libertinus Serif"') for page in engrave(score, only)]
+    pages = [page.replace("Times, serif", "Libertinus Serif", 1) for page in engrave(score, only)]
     player = only or (score.parts[0] if len(score.parts) == 1 else None)
     inputs = {
         "title": score.title,

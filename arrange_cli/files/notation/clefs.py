@@ -39,9 +39,12 @@ _ALSO_READS = {
 }
 
 
-def clefs_read(instrument: Instrument, home: str, kept: bool) -> list[str]:
-    """The clefs that its player reads, `home` first. A track kept from the source may lie anywhere."""
-    roams = kept or instrument.family in ("keyboard", "section", "synth")
+def clefs_read(instrument: Instrument, home: str, notes: Iterable[Note]) -> list[str]:
+    """The clefs that its player reads, `home` first. A track kept from the source may stray out of range."""
+    low, high = instrument.range
+    roams = instrument.family in ("keyboard", "section", "synth") or any(
+        not low - 5 <= n.pitch <= high + 5 for n in notes
+    )
     others = _ALSO_READS.get(instrument.name, ())
     return list(dict.fromkeys([home, *others, *(("treble", "bass") if roams else ())]))
 
@@ -55,10 +58,12 @@ def choose_clefs(notes: Iterable[Note], measures: Sequence[Measure], options: li
             pitches[index].append(note.pitch + semitones)
     costs = np.zeros((len(measures), len(clefs)))
     costs[:, 1:] = 0.1  # go home during a long rest
+    costs[0, 1:] = 0.5
+    reach = [14, *[11] * (len(clefs) - 1)]  # semitones from the middle line: two ledger lines at home, one away
     for row, written in zip(costs, pitches):
         if written and len(clefs) > 1:
             distance = np.abs(np.array(written)[:, None] - [clef.middle for clef in clefs])
-            excess = (np.maximum(distance - 14, 0) / 3.5) ** 2  # ledger lines past the second, squared
+            excess = (np.maximum(distance - reach, 0) / 3.5) ** 2
             row += excess.mean(0) + excess.max(0) / 2
-            row[1:] += 0.3
+            row += 0.35 * np.arange(len(clefs))
     return [clefs[choice] for choice in steadiest(costs, change=2.0)]

@@ -1,4 +1,4 @@
-"""Drum notation: where each drum sits on the staff, hands stems up and feet stems down."""
+"""Drum notation: where each drum sits on the staff, and the rhythm that the whole kit plays."""
 
 from __future__ import annotations
 
@@ -19,7 +19,6 @@ class Drum(NamedTuple):
 
 
 OPEN_HI_HAT = 46
-_FEET = (35, 36, 44)
 KIT = {
     35: Drum("F", 4),
     36: Drum("F", 4),
@@ -45,8 +44,8 @@ KIT = {
 }
 _SPARE = [
     Drum(step, octave, head)
-    for head in ("diamond", "x", "slash")
-    for step, octave in (("E", 5), ("B", 4), ("D", 5), ("A", 4), ("G", 4))
+    for head in ("diamond", "x")
+    for step, octave in (("E", 5), ("B", 4), ("D", 5), ("A", 4), ("G", 4), ("E", 4))
 ]
 
 
@@ -63,17 +62,13 @@ def place_drums(notes: Sequence[Note]) -> dict[int, Drum]:
     return {key: KIT.get(key) or _SPARE[extras.index(key) % len(_SPARE)] for key in keys}
 
 
-def drum_voices(notes: Sequence[Note], measures: Sequence[Measure]) -> list[list[Sound]]:
-    """Hands and feet. A hit is written as lasting until the next one, or to the end of its beat."""
-    voices = []
-    for feet in (False, True):
-        own = (note for note in notes if (note.pitch in _FEET) == feet)
-        hits = [list(group) for _, group in groupby(own, lambda note: note.onset)]
-        sounds = []
-        for hit, following in zip(hits, [*(hit[0].onset for hit in hits[1:]), measures[-1].end]):
-            onset = hit[0].onset
-            measure = measures[measure_at(measures, onset)]
-            beat_end = measure.origin + next(end for _, end in beats(measure.metre) if measure.origin + end > onset)
-            sounds.append(Sound(onset, min(following, beat_end, measure.end), tuple(hit)))
-        voices.append(sounds)
-    return voices
+def drum_sounds(notes: Sequence[Note], measures: Sequence[Measure]) -> list[Sound]:
+    """A hit is written as lasting until the next one, or to the end of its beat."""
+    hits = [list(group) for _, group in groupby(notes, lambda note: note.onset)]
+    sounds = []
+    for hit, following in zip(hits, [*(hit[0].onset for hit in hits[1:]), measures[-1].end]):
+        onset = hit[0].onset
+        measure = measures[measure_at(measures, onset)]
+        beat_end = measure.origin + next(end for _, end in beats(measure.metre) if measure.origin + end > onset)
+        sounds.append(Sound(onset, min(following, beat_end, measure.end), tuple(reversed(hit))))
+    return sounds

@@ -51,9 +51,9 @@ def pedalling(player: Player, end: int) -> list[Marking]:
         if down >= up or (marks and up <= marks[-1].onset):
             continue
         if marks and down - marks[-1].onset <= _PEDAL_CHANGE:
-            marks[-1] = Marking(max(down, marks[-2].onset + 1), "pedal", "change")
-        else:
-            marks.append(Marking(down, "pedal", "start"))
+            down = max(down, marks[-2].onset + 1)
+            marks[-1] = Marking(down, "pedal", "stop")
+        marks.append(Marking(down, "pedal", "start"))
         marks.append(Marking(up, "pedal", "stop"))
     return marks
 

@@ -70,7 +70,9 @@ def _mark_tempos(song: Song, measures: list[Measure]) -> None:
     heard = np.diff(barlines) / np.diff(np.interp(barlines, ticks, minutes))
     options = np.unique(heard.round(1 if heard.min() < 1 else 0).clip(0.1))
     distance = np.abs(np.log(heard[:, None] / options))
-    printed = options[steadiest(np.minimum(distance, 0.25) + distance / 100, change=0.45)]
+    costs = np.minimum(distance, 0.25) + distance / 100  # a pause in one bar is no change of tempo
+    costs[-2:] /= 10  # and neither is a broad ending
+    printed = options[steadiest(costs, change=0.45)]
     for index, measure in enumerate(measures):
         before = measures[index - 1]
         if not index or printed[index] != printed[index - 1] or measure.metre.compound != before.metre.compound:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
 
 from arrange_cli.music.grid import tidy
 from arrange_cli.music.instruments import Instrument, find_instrument, for_program
 from arrange_cli.music.song import Lyric, Note, Song, Track
 
 _MIDDLE_C = 60
+_SHORT_NAME = 12  # letters of a kept track's own name that fit before every system
+_LONGEST_NAME = 32
 _PITCHED_IN = {2: "B♭", 7: "F", 9: "E♭"}
 
 
@@ -34,12 +38,33 @@ class Player:
     def label(self) -> str:
         """The name on the page, which tells a transposing player what the part is pitched in."""
         pitched_in = _PITCHED_IN.get(self.instrument.written % 12)
-        return f"{self.name} in {pitched_in}" if pitched_in and " in " not in self.name else self.name
+        name = self.name if len(self.name) <= _LONGEST_NAME else f"{self.name[: _LONGEST_NAME - 1]}…"
+        return f"{name} in {pitched_in}" if pitched_in and " in " not in name else name
 
 
 def _instrument(track: Track) -> Instrument:
     found = track.instrument or for_program(track.program)
     return found or replace(find_instrument("synth lead"), name="effects", short="FX", program=track.program)
+
+
+def _between_hands(notes: list[Note]) -> list[list[Note]]:
+    """Each chord is parted near middle C, at a wide gap if it has one, and a close chord stays in one hand."""
+    right: list[Note] = []
+    left: list[Note] = []
+    for _, group in groupby(notes, lambda note: note.onset):
+        chord = list(group)
+        cut = min(range(len(chord) + 1), key=partial(_awkwardness, [note.pitch for note in chord]))
+        right += chord[:cut]
+        left += chord[cut:]
+    return [right, left]
+
+
+def _awkwardness(pitches: list[int], cut: int) -> float:
+    """Of giving the right hand the first `cut` of these falling pitches."""
+    right, left = pitches[:cut], pitches[cut:]
+    astray = sum(max(_MIDDLE_C - 0.5 - p, 0) for p in right) + sum(max(p - _MIDDLE_C + 0.5, 0) for p in left)
+    stretch = sum(max(hand[0] - hand[-1] - 12, 0) for hand in (right, left) if hand)
+    return astray + 2 * stretch + (max(12 - (right[-1] - left[0]), 0) if right and left else 0)
 
 
 def _staves(instrument: Instrument, tracks: list[Track]) -> list[tuple[str, list[Note]]]:
@@ -48,7 +73,7 @@ def _staves(instrument: Instrument, tracks: list[Track]) -> list[tuple[str, list
         notes = hands[0]
         high, low = sum(note.pitch > 69 for note in notes), sum(note.pitch < 53 for note in notes)
         if min(high, low) > len(notes) / 50:
-            hands = [[note for note in notes if (note.pitch >= _MIDDLE_C) == upper] for upper in (True, False)]
+            hands = _between_hands(notes)
     if len(hands) == 2:
         return list(zip(("treble", "bass"), hands))
     return [("treble" if instrument.clef == "grand" else instrument.clef, hands[0])]
@@ -68,6 +93,8 @@ def find_players(song: Song) -> list[Player]:
         name = " ".join(first.name.removesuffix(f" ({first.hand} hand)").split()) or instrument.name.title()
         number = name.rpartition(" ")[2]
         short = f"{instrument.short} {number}" if number.isdecimal() else instrument.short
+        if first.instrument is None and len(name) <= _SHORT_NAME:
+            short = name
         pedal = sorted({span for track in tracks for span in track.pedal})
         staves = _staves(instrument, tracks)
         players.append(Player(name, short, instrument, staves, first.instrument is None, pedal, first.lyrics))

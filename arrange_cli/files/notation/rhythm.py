@@ -146,11 +146,11 @@ def write_rhythm(metre: Metre, stretches: tuple[tuple[int, int, bool], ...]) -> 
         cuts = sorted({start, end, *(edge for bracket in brackets for edge in bracket if start < edge < end)})
         for low, high in pairwise(cuts):
             bracket = next((each for each in brackets if each[0] <= low < each[1]), None)
-            # Under a bracket the rules are those of a little bar of three.
+            # Under a bracket the rules are those for the notes in a little bar of three.
             frame, origin, scale = (
                 (Metre(3, 96 // (bracket[1] - bracket[0])), bracket[0], 3) if bracket else (metre, 0, 2)
             )
-            for a, b in _split(frame, (low - origin) * scale, (high - origin) * scale, rest):
+            for a, b in _split(frame, (low - origin) * scale, (high - origin) * scale, rest and not bracket):
                 name = _PLAIN.get(b - a) or _DOTTED[b - a]
                 values.append(Value(origin + a // scale, origin + b // scale, rest, name, b - a in _DOTTED, bracket))
     return tuple(values)

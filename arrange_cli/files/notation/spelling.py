@@ -27,7 +27,7 @@ _KINDS = {
     (3, 7, 10): ("minor-seventh", "m7"),
     (3, 7, 11): ("major-minor", "m(maj7)"),
     (3, 6, 9): ("diminished-seventh", "dim7"),
-    (3, 6, 10): ("half-diminished", "m7b5"),
+    (3, 6, 10): ("half-diminished", "m7♭5"),
     (4, 8, 10): ("augmented-seventh", "aug7"),
     (4, 7, 9): ("major-sixth", "6"),
     (3, 7, 9): ("minor-sixth", "m6"),
@@ -111,7 +111,14 @@ def chord_symbol(chord: Chord, key: Key, semitones: int) -> Symbol:
     shape = max(_KINDS, key=lambda shape: (tones >= set(shape), len(tones & set(shape)), -len(shape)))
     spelled = (_simplified(name, key, -6, 10) for name in (names[root], names.get(bass, _in_key(bass, key))))
     root_name, bass_name = spelled
-    return Symbol(root_name, bass_name, *_KINDS[shape], tuple(_DEGREES[tone] for tone in sorted(tones - set(shape))))
+    kind, suffix = _KINDS[shape]
+    added = sorted(_DEGREES[tone] for tone in tones - set(shape))
+    for degree, alter in added:
+        if (degree, alter) == (7, 0) and suffix.startswith("sus"):
+            suffix = f"7{suffix}"
+        else:
+            suffix += f"({('♭', 'add', 'maj' if degree == 7 else '♯')[alter + 1]}{degree})"
+    return Symbol(root_name, bass_name, kind, suffix, tuple(added))
 
 
 def spell(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from arrange_cli.files.notation.clefs import Clef, choose_clefs, clefs_read
-from arrange_cli.files.notation.kit import drum_voices
+from arrange_cli.files.notation.kit import drum_sounds
 from arrange_cli.files.notation.measures import Measure, measure_at
 from arrange_cli.files.notation.players import Player
 from arrange_cli.files.notation.rhythm import Value, write_beams, write_rhythm
@@ -34,7 +34,7 @@ class Stem:
     heads: list[Head]
     beams: tuple[str, ...]
     bracket: str  # start or stop, at the ends of a triplet
-    direction: str = ""  # up or down, where two voices share the staff
+    direction: str  # up or down, for drums and where two voices share the staff
     hidden: bool = False
 
 
@@ -85,18 +85,18 @@ def _stems(sounds: list[Sound], measure: Measure, pitches: dict[Note, Pitch] | N
                 end == measure.end or value.end == value.triplet[1],
             )
             bracket = "" if opens == closes else "start" if opens else "stop"
-        stems.append(Stem(start, value, heads, beams, bracket))
+        stems.append(Stem(start, value, heads, beams, bracket, "up" if pitches is None else ""))
     return stems
 
 
-def _share_staff(voices: list[list[Stem]], drums: bool) -> None:
+def _share_staff(voices: list[list[Stem]]) -> None:
     """Point the voices' stems apart, and leave out whole beats of rest in the second."""
     heights = [fmean([head.note.pitch for stem in voice for head in stem.heads] or [0]) for voice in voices]
-    crossed = not drums and heights[1] > heights[0]
+    crossed = heights[1] > heights[0]
     for voice, direction in zip(voices, ("down", "up") if crossed else ("up", "down")):
         for stem in voice:
             stem.direction = direction
-    for stem in voices[1] if not drums else ():
+    for stem in voices[1]:
         value = stem.value
         stem.hidden = value.rest and not value.triplet and value.end - value.start >= QUARTER
 
@@ -128,9 +128,9 @@ def write_staff(
     player: Player, home: str, notes: list[Note], measures: Sequence[Measure], chords: Sequence[Chord]
 ) -> list[StaffBar]:
     shift = player.instrument.written
-    options = [home] if player.drums else clefs_read(player.instrument, home, player.kept)
+    options = [home] if player.drums else clefs_read(player.instrument, home, notes)
     pitches = None if player.drums else spell(notes, measures, chords, shift)
-    upper, lower = drum_voices(notes, measures) if player.drums else split_voices(notes)
+    upper, lower = (drum_sounds(notes, measures), []) if player.drums else split_voices(notes)
     clefs = choose_clefs(notes, measures, options, shift)
     bars = []
     accidentals: dict[tuple[str, int], int] = {}
@@ -139,8 +139,8 @@ def write_staff(
             _stems(first, measure, pitches) if first or not measure.full else [],
             _stems(second, measure, pitches) if second else [],
         ]
-        if (first and second) or player.drums:
-            _share_staff(voices, player.drums)
+        if first and second:
+            _share_staff(voices)
         accidentals = _mark_accidentals(voices, written_key(measure.key, shift), accidentals)
         bars.append(StaffBar(clef, voices))
     return bars
