@@ -2,34 +2,150 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass
+from itertools import chain
 
+import numpy as np
+
+from arrange_cli.arranging.doublings import without_doublings
+from arrange_cli.arranging.melody_features import TopLine, describe
+from arrange_cli.arranging.melody_marks import SURE, lyric_odds, name_odds, sixteenths
+from arrange_cli.arranging.melody_network import log_odds
 from arrange_cli.errors import ArrangeError
-from arrange_cli.music.parts import Part, Passage, is_pitched, line, without
-from arrange_cli.music.song import Song
-from arrange_cli.music.tune import skyline, with_interludes
+from arrange_cli.music.leading import tunefulness
+from arrange_cli.music.parts import Part, Passage, attacks, is_pitched, passage_of, sounding, without
+from arrange_cli.music.song import Note, Song
+from arrange_cli.music.texture import is_two_handed
+from arrange_cli.music.tune import Favour, skyline, with_interludes
+
+KEYBOARDS = {*range(24), 46}  # with mallets, organs and the harp
+BAND_SOUNDS = {4, 5, *range(16, 19), *range(25, 40), 50, 51, 54, 62, 63, *range(80, 104)}
+UNLIKELY = -3.0  # log odds under which even the best track is taken for accompaniment
+MELODIC = 1.25  # the mean merit from which a top line is more than the top of some chords
+HOME_FAVOUR, TOP_FAVOUR = 1.2, 0.7
+
+
+@dataclass
+class _Finding:
+    """`melody` keeps the lead wherever it plays. Without one, the lead goes bar by bar to whichever part leads."""
+
+    melody: Part | None
+    home: Part | None  # the part that has the tune most of the time
+    odds: dict[Part, float]
+    is_score: bool = False
 
 
 def find_melody(song: Song) -> int | None:
     """The index of the track that is the melody, or None where no track is a melody line of its own."""
-    merits = {}
-    for index, track in enumerate(song.tracks):
-        onsets = {note.onset for note in track.notes}
-        if is_pitched(track.program) and len(track.notes) < 1.3 * len(onsets):
-            height = sum(note.pitch for note in track.notes) / len(track.notes)
-            sung = len(onsets & {lyric.onset for lyric in song.lyrics}) / len(onsets)
-            merits[index] = min(height, 74) + min(12, 3 * len(onsets) / len(song.bars)) + 30 * sung
-    return max(merits, key=merits.__getitem__, default=None)
+    passage = passage_of(song)
+    found = _find(song, passage)
+    if not found.home or is_two_handed(found.home) or (not found.melody and found.home.thickness > 1.3):
+        return None
+    return _pitched_tracks(song)[passage.parts.index(found.home)]
 
 
 def split_tune(song: Song, passage: Passage, melody: int | None = None) -> tuple[Part | None, list[Part]]:
-    """The lead line of the whole song, and the other pitched parts without the notes that it took."""
-    pitched = [index for index, track in enumerate(song.tracks) if is_pitched(track.program)]
-    if melody is not None and melody not in pitched:
+    """The lead line of the whole song, and the other pitched parts without its notes and their doublings.
+
+    `passage` is `passage_of(song)`, and `melody` a track's index, or None to find it. The line has one note an onset,
+    at the source's pitches and lengths.
+    """
+    tracks = _pitched_tracks(song)
+    if melody is not None and melody not in tracks:
         raise ArrangeError(f"track {melody} has no pitched notes, so it cannot be the melody")
-    if not pitched:
-        return None, []
-    melody = find_melody(song) if melody is None else melody
-    source = max(passage.parts, key=lambda p: p.height) if melody is None else passage.parts[pitched.index(melody)]
-    tune = skyline(source)[0] if melody is None else replace(line(source, 0), melody=True)
-    return with_interludes(passage, tune, [without(part, tune) if part is source else part for part in passage.parts])
+    found = _find(song, passage)
+    source = found.melody if melody is None else passage.parts[tracks.index(melody)]
+    rest = [part for part in passage.parts if part.pitches]
+    if source:
+        tune, rest = _sung_line(song, passage, source, found.odds)
+    else:
+        tune, rest = with_interludes(passage, None, rest, _favour(passage, found), least=1)
+    return tune, without_doublings(passage, tune, rest) if tune else rest
+
+
+def _pitched_tracks(song: Song) -> list[int]:
+    """The track that each part of the song's passage was made from."""
+    return [index for index, track in enumerate(song.tracks) if is_pitched(track.program)]
+
+
+def _find(song: Song, passage: Passage) -> _Finding:
+    tracks = {part: song.tracks[k] for part, k in zip(passage.parts, _pitched_tracks(song)) if part.pitches}
+    if not tracks:
+        return _Finding(None, None, {})
+    parts, lines = list(tracks), [_top_line(track.notes) for track in tracks.values()]
+    syllables = sixteenths(lyric.onset for lyric in song.lyrics)
+    marks = np.array([name_odds(track.name) for track in tracks.values()])
+    marks += [lyric_odds(set(line.steps.tolist()), syllables) for line in lines]
+    learned = log_odds(describe([part.program for part in parts], lines, np.array(passage.edges), song.bpm))
+    odds = dict(zip(parts, (learned + marks).tolist()))
+    if _is_score(passage, parts):
+        # The network knows songs, whose singer is seldom the highest player. In a score the tune is on top.
+        ranks = [part.height + 24 * part.activity - 4 * min(part.thickness, 3) for part in parts] + 2 * marks
+        home = parts[ranks.argmax()]
+        if marks[ranks.argmax()] >= SURE or (len(parts) == 1 and home.thickness < 1.1 and not is_two_handed(home)):
+            return _Finding(home, home, odds)
+        return _Finding(None, home if _is_melodic(passage, home) else None, odds, is_score=True)
+    best = max(odds, key=odds.__getitem__)
+    if odds[best] > UNLIKELY and (marks[parts.index(best)] >= SURE or _is_melodic(passage, best)):
+        return _Finding(best, best, odds)
+    return _Finding(None, None, odds)
+
+
+def _top_line(notes: list[Note]) -> TopLine:
+    rows = np.fromiter(chain.from_iterable(notes), float).reshape(len(notes), -1)
+    return TopLine.of(rows[:, :3].astype(int))
+
+
+def _is_score(passage: Passage, parts: list[Part]) -> bool:
+    """Whether it is music for a keyboard, a choir or an ensemble, and not a band or a soloist with accompaniment."""
+    if len(parts) == 1:
+        return True
+    if (passage.drums and passage.drums.activity > 0.4) or any(part.program in BAND_SOUNDS for part in parts):
+        return False
+    soloists = [part for part in parts if part.program not in KEYBOARDS]
+    if soloists:
+        return len(soloists) > 2 or len(soloists) == len(parts)
+    return not (any(part.thickness < 1.1 for part in parts) and any(is_two_handed(part) for part in parts))
+
+
+def _is_melodic(passage: Passage, part: Part) -> bool:
+    if part.thickness < 1.5:
+        return True
+    top, _ = skyline(part, passage.edges)
+    merits = sorted(merit for merit, bar in zip(tunefulness(top, part, passage.metres), top.bars) if bar)
+    return bool(merits) and merits[3 * len(merits) // 4] > MELODIC
+
+
+def _favour(passage: Passage, found: _Finding) -> Favour:
+    if not found.is_score:
+        return {part: min(0.6, max(-0.3, 0.1 * (odds + 6))) for part, odds in found.odds.items()}
+    favour = {part: np.full(len(part.bars), HOME_FAVOUR * (part is found.home)) for part in found.odds}
+    for b in range(len(passage.metres) if found.home else 0):
+        if len(playing := sounding(favour, b)) > 1 or found.home in playing:
+            favour[playing[0]][b] += TOP_FAVOUR
+    return favour
+
+
+def _sung_line(song: Song, passage: Passage, source: Part, odds: dict[Part, float]) -> tuple[Part | None, list[Part]]:
+    """The melody track's line, then other singers in its rests, then instruments in the long rests that remain."""
+    if is_two_handed(source):
+        tune, _ = skyline(source, passage.edges)
+    else:
+        tune = Part(source.program, [[chord[0] for chord in attacks(bar)] for bar in source.bars], melody=True)
+    rest = [without(part, tune) if part is source else part for part in passage.parts]
+    singers = _other_singers(song, passage, tune, {part: odds[part] for part in rest if part in odds})
+    shared, left = with_interludes(passage, tune, singers, dict.fromkeys(singers, HOME_FAVOUR), least=1)
+    rest = [part for part in rest if part not in singers and part.pitches] + left
+    return with_interludes(passage, shared, rest, _favour(passage, _Finding(source, source, odds)))
+
+
+def _other_singers(song: Song, passage: Passage, tune: Part, odds: dict[Part, float]) -> list[Part]:
+    """The parts that look like a melody too, or that have the syllables of the bars in which the tune rests."""
+    unsung = sixteenths(lyric.onset for lyric in song.lyrics if not tune.bars[passage.bar_at(lyric.onset)])
+
+    def sings(part: Part) -> bool:
+        rests = [b for b, bar in enumerate(tune.bars) if not bar and unsung]
+        struck = sixteenths(passage.edges[b] + event[0] for b in rests for event in part.bars[b])
+        return lyric_odds(struck, unsung) >= SURE
+
+    return [part for part in odds if part.thickness < 2.5 and (odds[part] > 0 or sings(part))]

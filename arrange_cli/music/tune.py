@@ -2,22 +2,41 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+import numpy as np
+
 from arrange_cli.music.instruments import Span
-from arrange_cli.music.parts import Event, Part, Passage, attacks, fold, pool, without
+from arrange_cli.music.leading import TUNEFUL, bass_costs, leaders, tunefulness
+from arrange_cli.music.parts import Event, Part, Passage, fold, pool, without
+from arrange_cli.music.song import QUARTER
+from arrange_cli.music.texture import timed_attacks, tune_attacks
+
+Favour = Mapping[Part, float | np.ndarray]  # added to a part's merit as a leader: throughout, or bar by bar
+FIGURE_COST = 0.6  # for a bar that is also heard under the tune, and so is more likely accompaniment
 
 
-def skyline(part: Part) -> tuple[Part, Part]:
-    """The tune inside a polyphonic texture, and the rest of the texture."""
-    bars: list[list[Event]] = []
-    for bar in part.bars:
-        tops = [chord[0] for chord in attacks(bar)]
-        floor = max((pitch for _, pitch, _ in tops), default=0) - 12
-        bars.append([e for e in tops if e[1] >= floor and not any(o < e[0] < o + d and p > e[1] for o, p, d in tops)])
-    tune = Part(part.program, bars, melody=True)
+def skyline(part: Part, edges: Sequence[int] | None = None) -> tuple[Part, Part]:
+    """The tune inside a polyphonic texture, and the rest of the texture. Without `edges`, bar lengths are guessed."""
+    tune = _tune_of(part, edges or _guessed_edges(part))
     return tune, without(replace(part, melody=False), tune)
+
+
+def _tune_of(part: Part, edges: Sequence[int]) -> Part:
+    bars: list[list[Event]] = [[] for _ in part.bars]
+    for attack in tune_attacks(timed_attacks(part, edges)):
+        bars[attack.bar].append(attack.events[0])
+    return Part(part.program, bars, melody=True)
+
+
+def _guessed_edges(part: Part) -> range:
+    length = max((bar[-1][0] // QUARTER + 1 for bar in part.bars if bar), default=1) * QUARTER
+    ends = Counter(bar[-1][0] + bar[-1][2] for bar in part.bars if bar)
+    length = max([length, *(end for end, _ in ends.most_common(1) if end <= 4 * QUARTER)])
+    return range(0, length * (len(part.bars) + 1), length)
 
 
 def fit(part: Part, span: Span, aim: float) -> Part:
@@ -32,18 +51,83 @@ def fit(part: Part, span: Span, aim: float) -> Part:
     return replace(part, bars=[pool((o, fold(p + by, span), d) for o, p, d in bar) for bar in part.bars], span=span)
 
 
-def with_interludes(passage: Passage, tune: Part | None, rest: list[Part]) -> tuple[Part | None, list[Part]]:
-    """Where the tune rests for long, whichever line leads there stands in, and is taken out of `rest`."""
-    bars = list(tune.bars) if tune else [[] for _ in passage.metres]
-    rest = list(rest)
+def with_interludes(
+    passage: Passage, tune: Part | None, rest: list[Part], favour: Favour | None = None, least: int = 3
+) -> tuple[Part | None, list[Part]]:
+    """Where the tune rests for `least` bars, the line that leads there stands in, and is taken out of `rest`.
+
+    Stand-ins keep their own pitches. Where no line leads, the tune goes on resting. Parts left empty are dropped.
+    """
+    sung = tune.bars if tune else [[] for _ in passage.metres]
+    lead = [list(bar) for bar in sung]
+    taken = {part: Part(part.program, [[] for _ in lead]) for part in rest}
+    figures = {part: {tuple(bar) for bar, over in zip(part.bars, sung) if over} for part in rest}
+
+    def take(part: Part, b: int, events: list[Event]) -> None:
+        lead[b] = sorted(lead[b] + events)
+        taken[part].bars[b] += events
+
+    for gap in _gaps(sung, least):
+        turns = _turns(passage, gap, figures, favour or {})
+        # Whole bars come first, so that a pickup or a last note only fills what room they leave.
+        for part, line, bars in turns:
+            for b in bars:
+                take(part, b, _after(line[b], _free_from(passage, sung, b)))
+        for part, line, bars in turns:
+            if (b := bars.start - 1) in line and line[bars.start]:
+                take(part, b, _after(line[b], _free_from(passage, lead, b) or passage.metres[b].length // 2))
+            if (b := bars.stop) in line and line[b - 1]:
+                take(part, b, _before(line[b], lead[b][0][0] if lead[b] else QUARTER))
+    left = [without(part, taken[part]) if taken[part].pitches else part for part in rest]
+    program = (tune or max(rest, key=lambda part: len(taken[part].pitches), default=Part(0, []))).program
+    whole = Part(program, lead, melody=True, span=tune.span if tune else None)
+    return whole if whole.pitches else None, [part for part in left if part.pitches]
+
+
+def _gaps(bars: Sequence[list[Event]], least: int) -> Iterator[range]:
+    """The long rests. An intro or an ending may be a bar shorter."""
     for sings, run in groupby(range(len(bars)), key=lambda b: bool(bars[b])):
         gap = list(run)
-        if sings or len(gap) < min(3, len(bars)) or not rest:
-            continue
-        tops = [skyline(part.cut(gap[0], gap[-1] + 1))[0] for part in rest]
-        k = max(range(len(rest)), key=lambda k: min(8, len(set(tops[k].pitches))) + tops[k].height / 4)
-        if len(set(tops[k].pitches)) > 3 and tops[k].height > 55:
-            bars[gap[0] : gap[-1] + 1] = tops[k].bars
-            rest[k] = without(rest[k], Part(0, [bar if b in gap else [] for b, bar in enumerate(bars)]))
-    lead = Part(tune.program if tune else 0, bars, melody=True)
-    return lead if lead.pitches else None, [part for part in rest if part.pitches]
+        if not sings and len(gap) + (gap[0] == 0) + (gap[-1] == len(bars) - 1) >= least:
+            yield range(gap[0], gap[-1] + 1)
+
+
+def _turns(
+    passage: Passage, gap: range, figures: Mapping[Part, set[tuple[Event, ...]]], favour: Favour
+) -> list[tuple[Part, dict[int, list[Event]], range]]:
+    """Each part that takes a turn at leading in the gap, its line by bar, and the bars of its turn."""
+    first, stop = max(0, gap.start - 1), min(len(passage.metres), gap.stop + 1)
+    parts = [part for part in figures if any(part.bars[gap.start : gap.stop])]
+    cuts = [part.cut(first, stop) for part in parts]
+    lines = [_tune_of(cut, passage.edges[first:stop]) for cut in cuts]
+    gains = np.zeros((stop - first, len(parts)))
+    for k, (part, cut, line) in enumerate(zip(parts, cuts, lines)):
+        gain = np.broadcast_to(favour.get(part, 0.0), len(part.bars))[first:stop] - TUNEFUL
+        gain += np.subtract(tunefulness(line, cut, passage.metres[first:stop]), bass_costs(line, cut, cuts))
+        gain -= [FIGURE_COST * (tuple(bar) in figures[part]) for bar in cut.bars]
+        gains[:, k] = np.where(list(map(bool, line.bars)), gain, -0.1)
+    turns, start = [], gap.start
+    for leader, run in groupby(leaders(gains[gap.start - first : gap.stop - first])):
+        bars = range(start, start + len(list(run)))
+        if leader is not None:
+            turns.append((parts[leader], dict(enumerate(lines[leader].bars, first)), bars))
+        start = bars.stop
+    return turns
+
+
+def _free_from(passage: Passage, lead: Sequence[list[Event]], b: int) -> int:
+    """The tick of bar b at which the lead has let go of its last note, or has held it for a bar."""
+    for back in (b, max(0, b - 1)):
+        if lead[back]:
+            onset, _, duration = lead[back][-1]
+            return passage.edges[back] + onset + min(duration, passage.metres[back].length) - passage.edges[b]
+    return 0
+
+
+def _after(events: list[Event], tick: int) -> list[Event]:
+    return [event for event in events if event[0] >= tick]
+
+
+def _before(events: list[Event], tick: int) -> list[Event]:
+    """The events that are over by that tick, or have sounded for a beat."""
+    return [event for event in events if event[0] + min(event[2], QUARTER) <= tick]

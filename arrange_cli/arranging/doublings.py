@@ -1,0 +1,52 @@
+"""Taking the tune's doublings and echoes out of the other parts, where they would come back as unisons."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from arrange_cli.music.leading import BASSES, LOW
+from arrange_cli.music.parts import Part, Passage
+
+DELAYS = (1, 2, 3, 4, 6, 8, 9, 12, 18, 24)  # ticks
+PURE = 0.75  # the share of a part's attacks that follow the tune, where it is a doubling
+ECHO_SAMPLE = 48  # attacks, spread over the part, on which each delay is tried
+
+
+def without_doublings(passage: Passage, tune: Part, rest: list[Part]) -> list[Part]:
+    """The parts less their notes that only repeat the tune: at once or delayed, in any octave above the bass."""
+    sung = {start + o: pitch for start, bar in zip(passage.edges, tune.bars) for o, pitch, _ in bar}
+    lowest = min(rest, key=lambda part: part.height, default=None)
+    basses = [part for part in rest if part.program in BASSES or (part is lowest and part.height < LOW)]
+    parts = [_undoubled(passage, sung, part, 128 if part in basses else LOW - 9) for part in rest]
+    return [part for part in parts if part.pitches]
+
+
+def _undoubled(passage: Passage, sung: dict[int, int], part: Part, floor: int) -> Part:
+    """Notes under both `floor` and the tune stay: they may be the only bass there is."""
+    tops = [{start + o: pitch for o, pitch, _ in reversed(bar)} for start, bar in zip(passage.edges, part.bars)]
+    delay = _echo_delay(sung, [top for bar in tops for top in bar.items()])
+    hits = [sum(_follows(sung, tick - delay, pitch) for tick, pitch in bar.items()) for bar in tops]
+    bars = list(part.bars)
+    for b, (start, bar) in enumerate(zip(passage.edges, part.bars)):
+        if not hits[b] or hits[b] < PURE * len(tops[b]):
+            continue
+        near = [k for k in range(max(0, b - 1), min(b + 2, len(bars))) if hits[k] >= PURE * len(tops[k])]
+        if sum(hits[k] for k in near) >= 4:  # fewer may be chance
+            bars[b] = [
+                (o, pitch, d)
+                for o, pitch, d in bar
+                if not _follows(sung, start + o - delay, pitch) or pitch < min(floor, sung[start + o - delay])
+            ]
+    return replace(part, bars=bars) if any(hits) else part
+
+
+def _follows(sung: dict[int, int], tick: int, pitch: int) -> bool:
+    return tick in sung and (sung[tick] - pitch) % 12 == 0
+
+
+def _echo_delay(sung: dict[int, int], tops: list[tuple[int, int]]) -> int:
+    """The delay at which most of the part follows the tune; 0 if it is no echo."""
+    sample = tops[:: 1 + len(tops) // ECHO_SAMPLE]
+    hits = {delay: sum(_follows(sung, tick - delay, pitch) for tick, pitch in sample) for delay in (0, *DELAYS)}
+    delay = max(hits, key=hits.__getitem__)
+    return delay if hits[delay] >= 0.6 * len(sample) else 0
