@@ -12,7 +12,7 @@ from arrange_cli.files.midi import signatures, sysex
 from arrange_cli.files.midi.copying import TIME_LINE, surviving_chunks
 from arrange_cli.files.midi.events import Chunk, dump, select, text_event
 from arrange_cli.files.midi.parts import EXPRESSION, PAN, PEDAL, VOLUME
-from arrange_cli.music.grid import tidy
+from arrange_cli.music.grid import has_pickup, tidy
 from arrange_cli.music.keys import transpose_key
 from arrange_cli.music.song import QUARTER, Lyric, Song, Tempo, Track
 from arrange_cli.music.timeline import Event, Lane, Timeline
@@ -78,7 +78,7 @@ def _timed(line: Timeline, messages: list[tuple[int, Any]]) -> Chunk:
 
 def _conductor(song: Song, line: Timeline) -> Chunk:
     """The time line of a song that has no MIDI source."""
-    stamp = signatures.ON_GRID_WITH_PICKUP if signatures.has_pickup(song.bars) else signatures.ON_GRID
+    stamp = signatures.ON_GRID_WITH_PICKUP if has_pickup(song.bars) else signatures.ON_GRID
     tempos = song.tempos if song.tempos and song.tempos[0].onset == 0 else [Tempo(0, song.bpm), *song.tempos]
     sung = [] if any(track.lyrics for track in song.tracks) else song.lyrics
     return _timed(

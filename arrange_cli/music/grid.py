@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -24,6 +25,15 @@ class Metre(NamedTuple):
     def length(self) -> int:
         return max(1, round(4 * QUARTER * self.numerator / self.denominator))
 
+    @property
+    def beat(self) -> int:
+        """The ticks that are tapped: a dotted quarter in 6/8, a quarter in 2/2."""
+        unit = max(SIXTEENTH, min(QUARTER, 4 * QUARTER // self.denominator))
+        return 3 * unit if unit < QUARTER and self.numerator % 3 == 0 else unit
+
+
+COMMON_TIME = Metre(0, 4, 4)
+
 
 def parse_metre(text: str) -> Metre:
     found = re.fullmatch(r"\s*([1-9][0-9]?)\s*/\s*(1|2|4|8|16)\s*", text)
@@ -37,57 +47,117 @@ def check_length(bars: int) -> None:
         raise ArrangeError(f"the song is {bars:,} bars long; the limit is {MOST_BARS:,} bars")
 
 
+def marks_bars(metres: list[Metre]) -> bool:
+    """A lone 1/4 counts beats, and says nothing about bars."""
+    return len(metres) > 1 or any(metre.numerator > 1 for metre in metres)
+
+
+def _bar_starts(metres: list[Metre], end: int) -> list[range]:
+    stops = [*(metre.onset for metre in metres[1:]), end]
+    return [range(metre.onset, min(stop, max(end, 1)), metre.length) for metre, stop in zip(metres, stops)]
+
+
+def count_bars(metres: list[Metre], end: float) -> int:
+    return sum(map(len, _bar_starts(metres, round(end))))
+
+
 def lay_bars(metres: list[Metre], end: int) -> list[Bar]:
     """Bars from tick 0, where the first metre starts, through `end`. Each later metre starts a new bar."""
-    metres = [metre for metre in metres if metre.onset < max(end, 1)]
-    stops = [metre.onset for metre in metres[1:]]
-    starts = [range(m.onset, stop, m.length) for m, stop in zip(metres, [*stops, max(end, 1)])]
-    check_length(sum(map(len, starts)))
+    check_length(count_bars(metres, end))
+    stops = [*(metre.onset for metre in metres[1:]), math.inf]
     return [
-        Bar(start, min(metre.length, stop - start), metre.numerator, metre.denominator)
-        for metre, each, stop in zip(metres, starts, [*stops, end + metres[-1].length + 1])
-        for start in each
+        Bar(start, int(min(metre.length, stop - start)), metre.numerator, metre.denominator)
+        for metre, starts, stop in zip(metres, _bar_starts(metres, max(end, 1)), stops)
+        for start in starts
     ]
 
 
+def marked_pickup(metres: list[Metre]) -> int:
+    return metres[1].onset if len(metres) > 1 and metres[1].onset < metres[0].length else 0
+
+
 def with_pickup(metres: list[Metre], pickup: int) -> list[Metre]:
-    """The first metre with a bar line at `pickup`."""
-    later = [metre for metre in metres[1:] if metre.onset > pickup]
-    return [metres[0], metres[0]._replace(onset=pickup), *later] if pickup else metres
+    """The metres with `pickup` in place of any pickup that they have. Later changes keep their places."""
+    first, later = metres[0], metres[2:] if marked_pickup(metres) else metres[1:]
+    if pickup >= first.length:
+        raise ArrangeError(
+            f"a pickup must be shorter than a bar, which in {first.numerator}/{first.denominator}"
+            f" is {first.length / QUARTER:g} quarter notes"
+        )
+    return [first, *([first._replace(onset=pickup)] if pickup else []), *(m for m in later if m.onset > pickup)]
 
 
-def snap(start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One track's onsets and durations. Each beat takes sixteenths, else triplets, sextuplets or single ticks."""
+def _quarter_lines(bars: list[Bar]) -> np.ndarray:
+    """Where each quarter note starts. Those of a pickup count back from its end."""
+    start, length = np.array([bar[:2] for bar in bars]).T
+    if has_pickup(bars):
+        start[0], length[0] = -(-length[0] % QUARTER), length[0] + -length[0] % QUARTER
+    counts = -(-length // QUARTER)
+    return np.r_[
+        np.repeat(start - QUARTER * (counts.cumsum() - counts), counts) + QUARTER * np.arange(counts.sum()),
+        bars[-1].end,
+    ]
+
+
+def has_pickup(bars: list[Bar]) -> bool:
+    return len(bars) > 1 and bars[0].length < Metre(0, *bars[0][2:]).length
+
+
+def snap(start: np.ndarray, end: np.ndarray, bars: list[Bar]) -> tuple[np.ndarray, np.ndarray]:
+    """One track's onsets and durations, from its rising attacks and their releases."""
     start = np.maximum(start, 0)
-    beat = ((start + 0.75) // QUARTER).astype(int)
-    error = {step: np.abs(start - np.rint(start / step) * step) for step in (SIXTEENTH, TRIPLET, SEXTUPLET)}
+    lines = _quarter_lines(bars)
+    beat = np.searchsorted(lines, start + 0.75, "right") - 1
+    step = _steps(start - lines[beat], np.cumsum(np.diff(beat, prepend=beat[0]) > 0), np.diff(start, prepend=-QUARTER))
+    onset = np.maximum(_nearest(start, step, lines[beat] % step), 0)
+    stop = onset + np.maximum(np.rint((end - onset) / step + 0.15), 1) * step
+    return onset.astype(int), (_close_gaps(onset, end, stop, lines) - onset).astype(int)
+
+
+def _nearest(time: np.ndarray, step: np.ndarray | int, origin: np.ndarray | int = 0) -> np.ndarray:
+    """The nearest step. A tie, such as a thirty-second note between two ticks, goes toward the nearest sixteenth."""
+    lean = 1e-3 * np.sign(np.rint(np.round(time / SIXTEENTH, 6)) * SIXTEENTH - time)
+    return origin + np.rint((time + lean - origin) / step) * step
+
+
+def _steps(place: np.ndarray, beat: np.ndarray, since: np.ndarray) -> np.ndarray:
+    """For each attack, from its place in its beat: sixteenths, else triplets, sextuplets or single ticks."""
+    error = {step: np.abs(place - np.rint(place / step) * step) for step in (SIXTEENTH, TRIPLET, SEXTUPLET)}
     usual = TRIPLET if error[TRIPLET].mean() < 0.7 * error[SIXTEENTH].mean() else SIXTEENTH
     other = SIXTEENTH + TRIPLET - usual
-    worst = {step: np.zeros(beat.max() + 1) for step in error}
-    for step in error:
-        np.maximum.at(worst[step], beat, error[step])
-    steps = np.full(beat.max() + 1, usual)
+    firsts = np.flatnonzero(np.diff(beat, prepend=-1))
+    worst = {step: np.maximum.reduceat(error[step], firsts) for step in error}
+    steps = np.full(len(firsts), usual)
     misfit = worst[usual] > 0.8
     steps[misfit & (worst[SEXTUPLET] < 0.3)] = SEXTUPLET
     steps[misfit & (worst[other] < 0.45)] = other
-    attacks = np.bincount(beat, np.diff(start, prepend=-QUARTER) > 1.1)
+    attacks = np.bincount(beat, since > 1.1)
     steps[misfit & (steps == usual) & (attacks > 5)] = 1
-    step = steps[beat]
-    onset = np.rint(start / step) * step
-    duration = np.maximum(np.rint((end - onset) / step + 0.15), 1) * step
-    return onset.astype(int), duration.astype(int)
+    return steps[beat]
 
 
-def snap_written(start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _close_gaps(onset: np.ndarray, end: np.ndarray, stop: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """Notation programs and players release a note a little early. It lasts to the next attack, or to the next beat."""
+    attacks = np.unique(onset)
+    for marks in (lines, attacks):
+        following = marks[np.minimum(np.searchsorted(marks, stop), len(marks) - 1)]
+        gap = following - end
+        slight = (gap <= 0.11 * (following - onset)) & (gap < (QUARTER if marks is attacks else QUARTER / 2))
+        written = on_tick(end / 6, 0.002)
+        stop = np.where((following > stop) & slight & ~written & ~np.isin(stop, lines), following, stop)
+    return stop
+
+
+def snap_written(start: np.ndarray, end: np.ndarray, bars: list[Bar]) -> tuple[np.ndarray, np.ndarray]:
     """As `snap`, for notes that were not played but written: whatever lies on a grid tick stays there."""
-    onset, duration = snap(start, end)
+    onset, duration = snap(start, end, bars)
     stop = np.where(on_tick(end), np.rint(end), onset + duration)
     onset = np.where(on_tick(start), np.rint(start), onset)
     return onset.astype(int), np.maximum(stop - onset, 1).astype(int)
 
 
-def on_tick(times: np.ndarray) -> np.ndarray:
-    return np.abs(times - np.rint(times)) < 0.1
+def on_tick(times: np.ndarray, within: float = 0.1) -> np.ndarray:
+    return np.abs(times - np.rint(times)) < within
 
 
 def tidy(notes: Iterable[Note]) -> list[Note]:

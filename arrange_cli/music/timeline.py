@@ -33,6 +33,10 @@ class Timeline:
     def to_grid(self, ticks: ArrayLike) -> np.ndarray:
         return follow(ticks, self.ticks, self.grid)
 
+    def onsets(self, ticks: ArrayLike) -> list:
+        """The nearest grid ticks, in the shape of `ticks`."""
+        return np.maximum(np.rint(self.to_grid(ticks)), 0).astype(int).tolist()
+
     def to_ticks(self, grid: ArrayLike) -> np.ndarray:
         return np.maximum(np.rint(follow(grid, self.grid, self.ticks)), 0).astype(np.int64)
 

@@ -89,12 +89,8 @@ def _copy(part: Part, source: Song) -> Track | None:
     return None
 
 
-def _on_grid(line: Timeline, ticks: object) -> list:
-    return np.maximum(np.rint(line.to_grid(np.asarray(ticks))), 0).astype(int).tolist()
-
-
 def _notes(part: Part, line: Timeline) -> list[Note]:
-    rows = zip(_on_grid(line, part.notes[:, :2]), part.notes[:, 2:].tolist())
+    rows = zip(line.onsets(part.notes[:, :2]), part.notes[:, 2:].tolist())
     return tidy(Note(start, pitch, max(end - start, 1), velocity) for (start, end), (pitch, velocity) in rows)
 
 
@@ -106,6 +102,6 @@ def _track(part: Part, parts: Parts, line: Timeline) -> Track:
         part.program,
         _notes(part, line),
         pan=part.controls.get(PAN, [(0, 64)])[0][1],
-        pedal=[(down, up) for down, up in _on_grid(line, pedal)],
-        lyrics=[Lyric(_on_grid(line, [each.tick])[0], shown(each.raw), each.continues) for each in sung],
+        pedal=[(down, up) for down, up in line.onsets(pedal)],
+        lyrics=[Lyric(line.onsets([each.tick])[0], shown(each.raw), each.continues) for each in sung],
     )

@@ -5,14 +5,29 @@ from __future__ import annotations
 import numpy as np
 
 from arrange_cli.errors import ArrangeError
-from arrange_cli.files.midi import sounds, words
-from arrange_cli.files.midi.events import load, raw_text, select, shown, tempo_map
-from arrange_cli.files.midi.parts import split
-from arrange_cli.files.midi.signatures import read_key
-from arrange_cli.music.grid import Metre, lay_bars, snap, tidy, with_pickup
+from arrange_cli.files.midi import signatures, sounds, words
+from arrange_cli.files.midi.events import Chunk, load, raw_text, select, shown, tempo_map
+from arrange_cli.files.midi.parts import Part, Parts, split
+from arrange_cli.music.accents import Played
+from arrange_cli.music.barring import Barring, Clock, bar_song
+from arrange_cli.music.grid import (
+    COMMON_TIME,
+    Metre,
+    check_length,
+    count_bars,
+    lay_bars,
+    marks_bars,
+    on_tick,
+    snap,
+    snap_written,
+    tidy,
+)
 from arrange_cli.music.instruments import DRUMS
-from arrange_cli.music.song import QUARTER, Lyric, Mark, Note, Song, Tempo, Track
+from arrange_cli.music.signposts import changes_only, prevailing_bpm
+from arrange_cli.music.song import QUARTER, Bar, Lyric, Mark, Note, Song, Tempo, Track
 from arrange_cli.music.timeline import Timeline
+
+_NEAR = 2  # grid ticks by which a syllable may miss its note
 
 
 def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
@@ -22,35 +37,88 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     if not parts.sounding:
         raise ArrangeError("no notes to arrange")
     sounds.assign_programs(parts)
-    line = Timeline(resolution, [0, QUARTER], [0, resolution], chunks)
+    scale = QUARTER / resolution
+    stamp = signatures.stamp_of(parts.others[0])
+    if not all(on_tick(part.notes[:, :2] * scale).all() for part in parts.sounding):
+        stamp = None  # edited since it was written
+    if not stamp:
+        warnings += sounds.drop_keyswitches(parts)
 
-    def at(tick: int) -> int:
-        return round(tick * QUARTER / resolution)
+    played = _played(parts, scale)
+    stated = signatures.read_metres(parts.others, scale, played.start.max(), stamp)
+    check_length(count_bars([metre] if metre else stated if marks_bars(stated) else [COMMON_TIME], played.end.max()))
+    corrected = pickup is not None or metre is not None
+    if stamp and stated and not corrected:
+        barring = Barring(stated)
+    else:
+        barring = bar_song(played, _clock(parts.others, resolution), stated, pickup, metre)
+    line = Timeline(resolution, barring.grid.tolist(), (barring.times / scale).tolist(), chunks)
+    line.rebarred = corrected and barring.grid[-1] == barring.times[-1] and len(barring.grid) == 2
 
-    stated = {0: Metre(0, 4, 4)} | {
-        at(t): Metre(at(t), m.numerator, m.denominator) for t, m in select(parts.others, "time_signature")
-    }
-    metres = with_pickup([metre] if metre else list(stated.values()), pickup or 0)
-    lay_bars(metres, at(max(int(p.notes[:, 1].max()) for p in parts.sounding)))
-    tracks = []
-    for part in parts.sounding:
-        end = part.notes[:, 0] if part.program == DRUMS else sounds.pedalled_ends(parts, part, resolution)
-        onset, duration = snap(line.to_grid(part.notes[:, 0]), line.to_grid(end))
-        columns = (onset, part.notes[:, 2], duration, part.notes[:, 3], sounds.gains(parts, part))
-        tracks.append(Track(part.name, part.program, tidy(map(Note, *(c.tolist() for c in columns))), part.source))
-    bars = lay_bars(metres, max(n.onset + n.duration for t in tracks for n in t.notes))
-    changes, micros = tempo_map(parts.others)
-    tempos = [Tempo(at(int(t)), round(6e7 / m, 2)) for t, m in zip(changes, micros.tolist())]
-    held = np.diff([*(t.onset for t in tempos), bars[-1].end])
-    return Song(
-        tracks,
-        bars,
-        tempos[int(held.argmax())].bpm,
-        words.title(parts),
-        tempos,
-        [read_key(at(t), m) for t, m in select(parts.others, "key_signature")],
-        [Lyric(at(s.tick), shown(s.raw), s.continues) for s in words.syllables(parts.others)],
-        [Mark(at(t), shown(raw_text(m))) for t, m in select(parts.others, "marker")],
-        timeline=line,
-        warnings=warnings,
-    )
+    bars = lay_bars(barring.metres, int(line.to_grid(played.end.max() / scale) + 0.5))
+    tracks = [_track(parts, part, line, bars, exact=bool(stamp)) for part in parts.sounding]
+    end = max(note.onset + note.duration for track in tracks for note in track.notes)
+    bars = lay_bars(barring.metres, max(end, line.onsets([chunks[0][-1][0]])[0]) if stamp else end)
+    song = Song(tracks, bars, title=words.title(parts), timeline=line, warnings=warnings + barring.warnings)
+    _add_signposts(song, parts.others, line, barring.bpm)
+    song.lyrics = _lyrics(song, parts.others, line, exact=bool(stamp))
+    return song
+
+
+def _played(parts: Parts, scale: float) -> Played:
+    start, end, pitch, velocity = np.concatenate([part.notes for part in parts.sounding]).T
+    drum = np.concatenate([np.full(len(part.notes), part.program == DRUMS) for part in parts.sounding])
+    return Played(start * scale, np.where(drum, start, end) * scale, pitch, velocity, drum)
+
+
+def _clock(chunks: list[Chunk], resolution: int) -> Clock:
+    ticks, tempos = tempo_map(chunks)
+    return Clock(ticks * QUARTER / resolution, np.r_[0, np.cumsum(np.diff(ticks) * tempos)] / resolution / 1e6)
+
+
+def _track(parts: Parts, part: Part, line: Timeline, bars: list[Bar], *, exact: bool) -> Track:
+    start, released, pitch, velocity = part.notes.T
+    if part.program == DRUMS:
+        end = line.to_grid(released if exact else start)
+    else:  # the pedal adds no bar to the song
+        held = np.minimum(line.to_grid(sounds.pedalled_ends(parts, part, line.resolution)), bars[-1].end)
+        end = np.maximum(held, line.to_grid(released)) if exact else held
+    onset, duration = (snap_written if exact else snap)(line.to_grid(start), end, bars)
+    columns = (onset, pitch, duration, velocity, sounds.gains(parts, part))
+    return Track(part.name, part.program, tidy(map(Note, *(column.tolist() for column in columns))), part.source)
+
+
+def _add_signposts(song: Song, chunks: list[Chunk], line: Timeline, heard_bpm: float | None) -> None:
+    """Tempos, keys and markers, as far as the music goes."""
+
+    def placed(kind: str) -> list:
+        events = select(chunks, kind)
+        found = zip(line.onsets([tick for tick, _ in events]), (message for _, message in events))
+        return [(onset, message) for onset, message in found if onset < song.bars[-1].end]
+
+    tempos = [Tempo(onset, round(6e7 / message.tempo, 2)) for onset, message in placed("set_tempo")]
+    if not tempos and not heard_bpm:
+        song.warnings.append("the file states no tempo; assuming 120 bpm")
+    song.tempos = [Tempo(0, heard_bpm)] if heard_bpm else changes_only([Tempo(0, 120.0), *tempos])
+    song.bpm = prevailing_bpm(song.tempos, song.bars[-1].end)
+    song.keys = changes_only([signatures.read_key(*event) for event in placed("key_signature")])
+    marks = (Mark(onset, shown(raw_text(message))) for onset, message in placed("marker"))
+    song.marks = [mark for mark in dict.fromkeys(marks) if mark.text]
+
+
+def _lyrics(song: Song, chunks: list[Chunk], line: Timeline, *, exact: bool) -> list[Lyric]:
+    """The syllables, each at the nearest attack of the track that they fit best."""
+    syllables = [each for each in words.syllables(chunks) if shown(each.raw)]
+    onsets = np.array(line.onsets([each.tick for each in syllables]), int)
+    if syllables and not exact:
+        times = line.to_grid([each.tick for each in syllables])
+        fits = []
+        for track in song.tracks:
+            attacks = np.unique([note.onset for note in track.notes])
+            nearest = attacks[np.searchsorted((attacks[1:] + attacks[:-1]) / 2, times)]
+            near = np.abs(nearest - times) <= _NEAR
+            fits.append((not track.drums, near.sum() / (len(attacks) + len(times)), np.where(near, nearest, onsets)))
+        onsets = max(fits, key=lambda fit: fit[:2])[2]
+    lyrics = [Lyric(onset, shown(each.raw), each.continues) for onset, each in zip(onsets.tolist(), syllables)]
+    line.syllables = {lyric[:2]: each.raw for lyric, each in zip(lyrics, syllables) if "\ufffd" in lyric.text}
+    return sorted((lyric for lyric in lyrics if lyric.onset < song.bars[-1].end), key=lambda lyric: lyric.onset)

@@ -58,21 +58,28 @@ def _is_kit(part: Part, bank: int, switched: bool | None, standards: set[str | N
     return named and (not has_program or (bool(on_kit_keys) and not any(v for _, v in part.controls.get(PROGRAM, ()))))
 
 
-def keyswitches(part: Part) -> np.ndarray:
-    """Which notes choose a sampler's articulation: they lie well outside both the instrument and the rest of the part."""
+def drop_keyswitches(parts: Parts) -> list[str]:
+    """Take out the notes that only choose a sampler's articulation, with a line for each part that had any."""
+    warnings = []
+    for index, part in enumerate(parts.sounding):
+        switches = _keyswitches(part)
+        if switches.any():
+            part.notes = part.notes[~switches]
+            warnings.append(f"track {index}: left out {switches.sum()} keyswitch notes, far outside its range")
+    return warnings
+
+
+def _keyswitches(part: Part) -> np.ndarray:
+    """They lie an octave or more outside the instrument's range, and as far from the rest of the part."""
     pitch = part.notes[:, 2]
-    instrument = for_program(part.program)
-    if instrument is None or part.program == DRUMS:
-        return np.zeros(len(pitch), bool)
-    low = max(21, min(instrument.range[0] - 12, 36))
+    instrument = None if part.program == DRUMS else for_program(part.program)
+    low = max(21, min(instrument.range[0] - 12, 48)) if instrument else 0
     inside = pitch[(pitch >= low) & (pitch <= 108)]
-    if not len(inside):
+    if not instrument or not len(inside):
         return np.zeros(len(pitch), bool)
     below = pitch < low
-    switches = np.zeros(len(pitch), bool)
-    if below.any() and inside.min() - pitch[below].max() >= 12:
-        switches |= below
-    return switches | (pitch < 12) | (pitch > max(108, inside.max() + 11))
+    far_below = below.any() and inside.min() - pitch[below].max() > 12 and below.mean() < 0.5
+    return (below & far_below) | (pitch < min(12, inside.min() - 12)) | (pitch > max(108, inside.max() + 12))
 
 
 def pedalled_ends(parts: Parts, part: Part, resolution: int) -> np.ndarray:

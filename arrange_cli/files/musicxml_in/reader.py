@@ -18,10 +18,10 @@ from arrange_cli.files.musicxml_in.document import number, open_score, words
 from arrange_cli.files.musicxml_in.form import playing_order
 from arrange_cli.files.musicxml_in.measures import Measure, PartReader
 from arrange_cli.files.naming import program_for_name
-from arrange_cli.music.grid import Metre, check_length, lay_bars, snap_written, tidy, with_pickup
+from arrange_cli.music.grid import Metre, check_length, lay_bars, marked_pickup, snap_written, tidy, with_pickup
 from arrange_cli.music.instruments import DRUMS
 from arrange_cli.music.signposts import changes_only, prevailing_bpm
-from arrange_cli.music.song import QUARTER, Chord, Lyric, Mark, Note, Song, Tempo, Track
+from arrange_cli.music.song import QUARTER, Bar, Chord, Lyric, Mark, Note, Song, Tempo, Track
 
 VOICE = 53
 Value = TypeVar("Value")
@@ -46,16 +46,16 @@ def read_musicxml(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     order = playing_order(elements)
     starts = [round(start, 4) for start in accumulate((lengths[k] for k in order), initial=0.0)]
     played = list(zip(starts, order))
-    check_length(round(starts[-1] / max(each.length for each in stated)))
 
-    tracks = [track for pair in zip(descriptions, parts) for track in _tracks(*pair, played)]
+    metres = _metres([stated[k] for k in order], [round(start) for start in starts])
+    if metre or pickup is not None:
+        first = metre or metres[0]
+        metres = with_pickup([first], marked_pickup(metres) % first.length if pickup is None else pickup)
+    bars = lay_bars(metres, round(starts[-1]))
+    tracks = [track for pair in zip(descriptions, parts) for track in _tracks(*pair, played, bars)]
     if not tracks:
         raise ArrangeError("no notes to arrange")
     end = max(note.onset + note.duration for track in tracks for note in track.notes)
-    metres = _metres([stated[k] for k in order], [round(start) for start in starts])
-    if metre or pickup is not None:
-        marked = metres[1].onset if len(metres) > 1 and metres[1].onset < metres[0].length else 0
-        metres = with_pickup([metre or metres[0]], marked if pickup is None else pickup)
     bars = lay_bars(metres, end)
 
     def gathered(pick: Callable[[Measure], list[tuple[float, Value]]]) -> list[tuple[int, Value]]:
@@ -114,7 +114,7 @@ def _metres(stated: list[Metre], starts: list[int]) -> list[Metre]:
     return metres or stated[:1]
 
 
-def _tracks(description: Element, part: list[Measure], played: Played) -> list[Track]:
+def _tracks(description: Element, part: list[Measure], played: Played, bars: list[Bar]) -> list[Track]:
     """The part's pitched notes, all its staves together, and its drum notes."""
     levels = sorted((k, offset, velocity) for k, measure in enumerate(part) for offset, velocity in measure.velocities)
     rows: dict[bool, list[list[float]]] = {False: [], True: []}
@@ -135,7 +135,7 @@ def _tracks(description: Element, part: list[Measure], played: Played) -> list[T
     for drum, found in rows.items():
         if found:
             start_, end, pitch, velocity = np.array(found).T
-            onsets, durations = snap_written(start_, end)
+            onsets, durations = snap_written(start_, end, bars)
             notes = map(Note, *(column.astype(int).tolist() for column in (onsets, pitch, durations, velocity)))
             tracks.append(Track(name, DRUMS if drum else _program(description, name, part), tidy(notes)))
     return tracks
