@@ -97,7 +97,7 @@ NOTES = st.lists(st.builds(Note, st.integers(0, 150), st.integers(48, 72), st.in
 METRES = st.sampled_from([(4, 4), (3, 4), (2, 2), (6, 8), (7, 8), (5, 4), (12, 8), (11, 16), (1, 4), (4, 2), (13, 8)])
 
 
-@given(NOTES, METRES, st.integers(0, 11), st.integers(-7, 7))
+@given(NOTES, METRES, st.sampled_from([0, 3, 6, 9]), st.integers(-7, 7))
 def test_any_notes_are_written_exactly(notes, metre, pickup, fifths):
     song = score(player("clarinet", notes), player("drums", notes), metre=metre, pickup=pickup, fifths=fifths)
     text = musicxml_text(lay_out(song))
@@ -194,6 +194,10 @@ def test_a_pickup_is_bar_zero_and_a_short_bar_gets_its_own_metre():
     root = written(score(player("flute", line([174], 72)), bars=bars))
     assert [bar.get("implicit") for bar in root.iter("measure")] == ["yes", None, None, None, None]
     assert by_bar(root, "beats") == {0: ["4"], 2: ["2"], 3: ["4"]}
+
+
+def test_a_swung_pickup_is_a_whole_triplet():
+    assert rhythm(written(score(player("flute", line([4, 48], 72)), pickup=4))) == "r4t 8t 1"
 
 
 def test_dynamics_are_few_and_steady():

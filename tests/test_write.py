@@ -67,6 +67,7 @@ def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
         (None, "cannot read"),
         (b"MThd" * 9, "not a SoundFont"),
         (b"RIFF\xff\xff\0\0sfbk", "cut short"),
+        (b"RIFF\x1c\0\0\0sfbkLIST\x10\0\0\0INFOifil\4\0\0\0\3\0\1\0", "compressed"),
         (b"RIFF\x08\0\0\0sfbkjunk", "cannot play"),
     ],
 )

@@ -41,12 +41,14 @@ def check_output(path: Path, *, parts: bool = False, soundfont: Path | None = No
 def _check_soundfont(path: Path) -> None:
     try:
         with path.open("rb") as file:
-            header = file.read(12)
+            header = file.read(34)
         size = path.stat().st_size
     except OSError as error:
         raise ArrangeError(f"cannot read the SoundFont {path}: {error.strerror}") from error
-    if (header[:4], header[8:]) != (b"RIFF", b"sfbk"):
+    if (header[:4], header[8:12]) != (b"RIFF", b"sfbk"):
         raise ArrangeError(f"{path} is not a SoundFont (.sf2)")
+    if (header[24:28], header[32:]) == (b"ifil", b"\3\0"):
+        raise ArrangeError(f"{path} is a compressed SoundFont (.sf3); give an .sf2")
     if size < 8 + int.from_bytes(header[4:8], "little"):
         raise ArrangeError(f"the SoundFont {path} is cut short")
 

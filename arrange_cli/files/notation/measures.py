@@ -45,10 +45,19 @@ def _metre(bar: Bar, outer: bool) -> Metre:
     return Metre(-(-bar.length * denominator // (4 * QUARTER)), denominator)
 
 
+def _whole_triplets(bars: list[Bar]) -> list[Bar]:
+    """A first or last bar that holds part of a triplet is filled out with rests, as no program reads a broken one."""
+    first, last = (-bar.length % QUARTER if bar.length % 3 else 0 for bar in (bars[0], bars[-1]))
+    filled = [*bars[:-1], bars[-1]._replace(length=bars[-1].length + last)]
+    if len(bars) > 1:
+        filled[0] = bars[0]._replace(start=-first, length=bars[0].length + first)
+    return filled
+
+
 def lay_out_measures(song: Song) -> list[Measure]:
     keys = sorted(song.keys) or [Key(0, 0)]
     measures: list[Measure] = []
-    for index, bar in enumerate(song.bars):
+    for index, bar in enumerate(_whole_triplets(song.bars)):
         metre = _metre(bar, index in (0, len(song.bars) - 1))
         pickup = metre.length - bar.length if index == 0 and len(song.bars) > 1 else 0
         number = measures[-1].number + 1 if measures else int(not pickup)
