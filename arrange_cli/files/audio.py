@@ -149,8 +149,8 @@ def _mixed(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     return longer
 
 
-def render(performance: Performance, soundfont: Path | None = None) -> np.ndarray:
-    """16-bit stereo samples, as loud as they can safely be.
+def render(performance: Performance, soundfont: Path | None = None) -> list[np.ndarray]:
+    """Blocks of 16-bit stereo samples, as loud as they can safely be.
 
     The song is played in stretches, side by side. Each has its own notes to their ends, so the stretches add up to it.
     """
@@ -177,7 +177,7 @@ def render(performance: Performance, soundfont: Path | None = None) -> np.ndarra
             own, ringing = np.split(mix, [step * RATE // 1000 if start != starts[-1] else len(mix)])
             finished.append((_scaled(own, _PEAK / (peak := _peak(own))), peak))
     loudest = max(peak for _, peak in finished)
-    return np.concatenate([_scaled(samples, peak / loudest, samples) for samples, peak in finished])
+    return [_scaled(samples, peak / loudest, samples) for samples, peak in finished]
 
 
 def _scaled(samples: np.ndarray, gain: float, into: np.ndarray | None = None) -> np.ndarray:
@@ -185,20 +185,20 @@ def _scaled(samples: np.ndarray, gain: float, into: np.ndarray | None = None) ->
     return np.multiply(samples, np.float32(gain), out=out, casting="unsafe")
 
 
-def wav_bytes(samples: np.ndarray) -> bytes:
+def wav_bytes(blocks: list[np.ndarray]) -> bytes:
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
-        file.setparams((2, 2, RATE, len(samples), "NONE", ""))
-        file.writeframes(samples.data)
+        file.setparams((2, 2, RATE, 0, "NONE", ""))
+        for samples in blocks:
+            file.writeframes(samples.data)
     return buffer.getvalue()
 
 
-def mp3_bytes(samples: np.ndarray, kilobits: int = 160) -> bytes:
+def mp3_bytes(blocks: list[np.ndarray], kilobits: int = 160) -> bytes:
     encoder = lameenc.Encoder()
     encoder.set_channels(2)
     encoder.set_in_sample_rate(RATE)
     encoder.set_bit_rate(kilobits)
     encoder.set_quality(7)
-    step = 60 * RATE
-    frames = [encoder.encode(samples[at : at + step].tobytes()) for at in range(0, len(samples), step)]
+    frames = [encoder.encode(samples.tobytes()) for samples in blocks]
     return b"".join([*frames, encoder.flush()])

@@ -79,8 +79,8 @@ def _contents(extension: str, arrangement: Song, source: Song, chords: bool, sou
     if extension in (".wav", ".mp3"):
         from arrange_cli.files import audio
 
-        samples = audio.render(audio.perform(arrangement), soundfont)
-        return audio.wav_bytes(samples) if extension == ".wav" else audio.mp3_bytes(samples)
+        blocks = audio.render(audio.perform(arrangement), soundfont)
+        return audio.wav_bytes(blocks) if extension == ".wav" else audio.mp3_bytes(blocks)
     if extension == ".html":
         from arrange_cli.files.page import page_text
 
