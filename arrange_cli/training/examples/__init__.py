@@ -1,0 +1,1 @@
+"""From songs to rows of tokens: the self-supervised tasks and their targets."""

@@ -1,0 +1,61 @@
+"""What every task starts from, and what it gives back."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from arrange_cli.music.parts import Event, Metre, Part, Passage
+from arrange_cli.training.corpus import Record
+
+COMMON_TIME = Metre(48, 4)
+
+
+class Segment(NamedTuple):
+    condition: list[int]
+    target: list[int]  # the only tokens that are scored
+
+
+class Dice(random.Random):
+    def chance(self, probability: float) -> bool:
+        return self.random() < probability
+
+    def poisson(self, mean: float) -> int:
+        count, product = 0, self.random()
+        while product > math.exp(-mean):
+            count, product = count + 1, product * self.random()
+        return count
+
+
+@dataclass(frozen=True)
+class Method:
+    """How examples are made. The defaults are those of the shipped weights."""
+
+    varied: bool = True  # any metre, random keys, thinned contents and jumps; if not, the paper's own examples
+    history: bool = True
+    voice_order: bool = True  # if not, tracks are asked for and written in the order of their programs
+    remi_plus: bool = False
+
+
+@dataclass
+class Excerpt:
+    record: Record
+    passage: Passage
+    ends_song: bool
+    method: Method
+    dice: Dice
+
+
+def notes_in(parts: Iterable[Part], b: int) -> list[Event]:
+    return [event for part in parts for event in part.bars[b]]
+
+
+def is_keyboard_or_guitar(part: Part) -> bool:
+    return part.program < 8 or 24 <= part.program < 28
+
+
+def is_bass(part: Part) -> bool:
+    return 32 <= part.program < 40
