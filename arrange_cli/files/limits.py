@@ -7,6 +7,12 @@ from arrange_cli.errors import ArrangeError
 MEGABYTE = 2**20
 MOST_MIDI_BYTES = 8 * MEGABYTE
 MOST_SCORE_BYTES = 100 * MEGABYTE  # of MusicXML, once unpacked
+MOST_TRACKS = 1000
+
+
+def check_tracks(count: int) -> None:
+    if count > MOST_TRACKS:
+        raise ArrangeError(f"the file has over {MOST_TRACKS:,} tracks, which is the limit")
 
 
 def check_size(size: int, most: int, what: str) -> None:

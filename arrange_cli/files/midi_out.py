@@ -18,6 +18,7 @@ from arrange_cli.music.song import QUARTER, Lyric, Song, Tempo, Track
 from arrange_cli.music.timeline import Event, Lane, Timeline
 
 RESOLUTION = 480
+_AFTERMATH = 256 * QUARTER  # an event further than this past the last bar is a stray
 
 
 def timeline_of(song: Song) -> Timeline:
@@ -33,7 +34,9 @@ def midi_bytes(song: Song) -> bytes:
     if copied:
         old = surviving_chunks(line.chunks, list(copied.values()), set(lanes.values()))
     elif song.timeline:
-        old = {0: [text_event(0, "track_name", song.title.encode()), *select(line.chunks, *TIME_LINE)]}
+        far = line.to_ticks(song.bars[-1].end + _AFTERMATH)
+        marks = [event for event in select(line.chunks, *TIME_LINE) if event[0] <= far]
+        old = {0: [text_event(0, "track_name", song.title.encode()), *marks]}
     else:
         old = {0: _conductor(song, line)}
     if song.timeline:

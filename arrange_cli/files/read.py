@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.limits import MOST_SCORE_BYTES, check_size
 from arrange_cli.files.midi.earlier import read_earlier
+from arrange_cli.files.midi.events import shown
 from arrange_cli.files.midi.reader import read_midi
 from arrange_cli.files.musicxml_in.reader import read_musicxml
 from arrange_cli.music.grid import parse_metre
@@ -35,7 +37,7 @@ def parse_song(data: bytes, name: str, *, pickup: float | None = None, metre: st
             raise ArrangeError("the file is empty")
         is_score = name.lower().endswith(SCORE_SUFFIXES) and not data.startswith(b"MThd")
         song = (read_musicxml if is_score else read_midi)(data, given_pickup, given_metre)
-    song.title = song.title or Path(name).stem
+    song.title = song.title or shown(os.fsencode(Path(name).stem))
     return song
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from arrange_cli.music.accents import Accents
 from arrange_cli.music.grid import Metre
+from arrange_cli.music.song import QUARTER
 
 _ODD_BAR = 14.0  # what a bar of another length must gain in accents
-_FEWEST_BARS = 4
+_FEWEST_BARS, _LONGEST_BAR = 4, 8 * QUARTER
 _LIKELY, _CERTAIN = 1.0, 6.0  # the accent a bar by which other bar lines must beat the stated ones
 
 
@@ -41,11 +42,11 @@ def offsets(heard: Accents, metre: Metre) -> tuple[np.ndarray, np.ndarray]:
     return places, heard.near(lines, heard.bar) + heard.near(beats, heard.beat).mean(2) / 2
 
 
-def unmarked_pickup(heard: Accents, metre: Metre) -> int:
+def unmarked_pickup(heard: Accents, metre: Metre, *, doubtful: bool = False) -> int:
     """The ticks by which the bar lines lie later than stated. It is 0 unless the whole song bears them out."""
-    places, evidence = offsets(heard, metre)
-    if evidence.shape[1] < _FEWEST_BARS:
+    if metre.length > _LONGEST_BAR or heard.time[-1] - heard.time[0] < (_FEWEST_BARS - 1) * metre.length:
         return 0
+    places, evidence = offsets(heard, metre)
     best = int(evidence.mean(1).argmax())
     lead = evidence[best] - evidence[0]
     first = heard.time[0]
@@ -54,4 +55,4 @@ def unmarked_pickup(heard: Accents, metre: Metre) -> int:
     leads_in = opens_bar and opening[1] > opening[0] + 2
     least = min(half.mean() for half in np.array_split(lead, 2))
     steady = lead.mean() > 2.5 * lead.std() / np.sqrt(len(lead))
-    return int(places[best]) if steady and least > (_LIKELY if leads_in else _CERTAIN) else 0
+    return int(places[best]) if steady and least > (_LIKELY if leads_in or doubtful else _CERTAIN) else 0

@@ -11,7 +11,15 @@ import numpy as np
 from arrange_cli.music import beats
 from arrange_cli.music.accents import Accents, Played, accents
 from arrange_cli.music.barlines import find_downbeats, unmarked_pickup
-from arrange_cli.music.grid import COMMON_TIME, SIXTEENTH, Metre, check_length, marked_pickup, marks_bars, with_pickup
+from arrange_cli.music.grid import (
+    COMMON_TIME,
+    SIXTEENTH,
+    Metre,
+    check_length,
+    corrected_metres,
+    marks_bars,
+    with_pickup,
+)
 from arrange_cli.music.song import QUARTER
 from arrange_cli.music.timeline import follow
 
@@ -56,7 +64,7 @@ def bar_song(played: Played, clock: Clock, stated: list[Metre], pickup: int | No
 
 
 def _as_stated(heard: Accents, lag: float, stated: list[Metre], pickup: int | None, metre: Metre | None) -> Barring:
-    barring = Barring([metre] if metre else stated or [COMMON_TIME])
+    barring = Barring([COMMON_TIME])
     if lag:
         barring.grid, barring.times = _from_zero(barring.grid, barring.times + lag)
         heard = heard._replace(time=heard.time - lag)
@@ -65,12 +73,14 @@ def _as_stated(heard: Accents, lag: float, stated: list[Metre], pickup: int | No
         count = find_downbeats(on_beats, (4, 3), bias=1.5)[0] if len(heard.time) >= _FEWEST_ATTACKS else 4
         barring.metres = [Metre(0, count, 4)]
         barring.warnings.append(f"the file states no valid metre; assuming {count}/4 (--metre corrects it)")
-    if pickup is None and metre:
-        pickup = marked_pickup(stated) % metre.length or None
-    if pickup is None and len(barring.metres) == 1 and (pickup := unmarked_pickup(heard, barring.metres[0])):
-        barring.warnings.append(f"the accents show a pickup of {_quarters(pickup)} (--pickup corrects it)")
-    if pickup is not None:
-        barring.metres = with_pickup(barring.metres, pickup)
+    barring.metres = corrected_metres(stated or barring.metres, heard.time[0], pickup, metre)
+    if pickup is None and len(barring.metres) == 1:
+        usual = barring.metres[0]
+        # Silent bars that were counted in a wrong metre do not end on a bar line of the right one.
+        doubtful = heard.time[0] > usual.length and [usual] != (stated or [COMMON_TIME])
+        if found := unmarked_pickup(heard, usual, doubtful=doubtful):
+            barring.metres = with_pickup(barring.metres, found)
+            barring.warnings.append(f"the accents show a pickup of {_quarters(found)} (--pickup corrects it)")
     return barring
 
 
@@ -109,14 +119,18 @@ def _tracked(played: Played, clock: Clock, metre: Metre | None, pickup: int | No
         return None
     barring = _on_beats(times, heard.near(found, heard.bar), played.start.min(), metre, pickup)
     beat = metre.beat if metre else QUARTER
-    barring.bpm = round(float(60 * beats.A_SECOND / np.median(np.diff(found)) * beat / QUARTER))
-    barring.warnings.append(f"the notes do not follow the file's tempo; at about {barring.bpm} bpm, {_found(barring)}")
+    barring.bpm = float(round(60 * beats.A_SECOND / np.median(np.diff(found)) * beat / QUARTER))
+    barring.warnings.append(
+        f"the notes do not follow the file's tempo; at about {barring.bpm:g} bpm, {_found(barring)}"
+    )
     return barring
 
 
 def _found(barring: Barring) -> str:
     metre = barring.metres[0]
-    return f"bars of {metre.numerator}/{metre.denominator} were found by ear (--metre and --pickup correct them)"
+    return (
+        f"bars of {metre.numerator}/{metre.denominator} were found from the accents (--metre and --pickup correct them)"
+    )
 
 
 def _on_beats(
@@ -125,12 +139,14 @@ def _on_beats(
     """Bars over the beats at `times`. The grid starts at the `first` note, and a `pickup` counts from there."""
     beat = metre.beat if metre else QUARTER
     grid = np.arange(len(times)) * float(beat)
-    opening = SIXTEENTH * math.floor((float(follow(first, times, grid)) + 1.2) / SIXTEENTH)
+    place = float(follow(first, times, grid))
+    unit = SIXTEENTH if pickup is None else math.gcd(pickup, beat)
+    opening = unit * math.floor((place + 1.2) / unit)
     skipped = max(opening // beat, 0)
     count, lines = find_downbeats(strength[skipped:], (max(metre.length // beat, 1),) if metre else (4, 3))
     usual = metre or Metre(0, count, 4)
     if pickup is not None:
-        metres = with_pickup([usual], pickup)
+        metres = corrected_metres([usual], 0, pickup, None)
     else:
         onsets = [(line + skipped) * beat - opening for line in lines]
         metres = [usual]
@@ -141,7 +157,8 @@ def _on_beats(
 
 
 def _from_zero(grid: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The same points from grid tick 0 on. Where that lies before the file starts, the first ticks are pressed closer."""
-    points = np.unique(np.r_[0, SIXTEENTH, 2 * SIXTEENTH, grid[grid > 0]])
+    """The same points from grid tick 0 on. Should that lie before the file starts, the first ticks are squeezed."""
+    points = np.unique(np.r_[np.arange(0, 2 * QUARTER, SIXTEENTH), grid[grid > 0]])
     at = follow(points, grid, times)
-    return points, np.r_[max(at[0], 0), at[1:]]
+    kept = (points > 0) & (at > max(at[0], 0.5))
+    return np.r_[0, points[kept]], np.r_[max(at[0], 0), at[kept]]

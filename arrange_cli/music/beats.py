@@ -15,6 +15,7 @@ _FRAME = 0.5
 _LONGEST_LAG = 1024  # frames
 _DIVISIONS = (3, 4, 2, 6, 12, 1.5)  # finest last, since it fits most by chance
 _FIRM = 0.5  # the agreement above which notes are taken to lie on a grid
+_EXACT = 0.75  # and to be worth a shift, where tracking is the other way
 _SLACK = 0.5  # ticks by which a whole band may push or drag
 _USUAL_BPM, _BPM_OCTAVES = 100, 0.7
 _STIFFNESS, _PULL = 50.0, 3.0  # the cost of a change of tempo from beat to beat, and of straying from the usual
@@ -35,6 +36,8 @@ def grid_lag(heard: Accents) -> float | None:
     lag = np.angle(fits[division]) * division / (2 * np.pi)
     if abs(lag) < _SLACK or (division == 4 and fits[3].real > _FIRM):
         return 0.0
+    if abs(lag) > 1 and abs(fits[division]) < _EXACT:
+        return None
     shifts = lag + np.arange(0, QUARTER, division)
     on_beat = [heard.beat[np.abs((heard.time - shift + 6) % QUARTER - 6) <= 1].sum() for shift in shifts]
     return float((shifts[np.argmax(on_beat)] + 6) % QUARTER - 6)

@@ -58,7 +58,8 @@ def _bar_starts(metres: list[Metre], end: int) -> list[range]:
 
 
 def count_bars(metres: list[Metre], end: float) -> int:
-    return sum(map(len, _bar_starts(metres, round(end))))
+    """Very long bars count for their time, as one bar every sixteen quarters."""
+    return max(sum(map(len, _bar_starts(metres, round(end)))), round(end) // (16 * QUARTER))
 
 
 def lay_bars(metres: list[Metre], end: int) -> list[Bar]:
@@ -79,12 +80,21 @@ def marked_pickup(metres: list[Metre]) -> int:
 def with_pickup(metres: list[Metre], pickup: int) -> list[Metre]:
     """The metres with `pickup` in place of any pickup that they have. Later changes keep their places."""
     first, later = metres[0], metres[2:] if marked_pickup(metres) else metres[1:]
-    if pickup >= first.length:
-        raise ArrangeError(
-            f"a pickup must be shorter than a bar, which in {first.numerator}/{first.denominator}"
-            f" is {first.length / QUARTER:g} quarter notes"
-        )
     return [first, *([first._replace(onset=pickup)] if pickup else []), *(m for m in later if m.onset > pickup)]
+
+
+def corrected_metres(stated: list[Metre], first_note: float, pickup: int | None, metre: Metre | None) -> list[Metre]:
+    """The stated metres with the user's corrections. A pickup counts from the first note, after any silence."""
+    metres = [metre] if metre else stated
+    bar = metres[0].length
+    if pickup is None:
+        return with_pickup(metres, marked_pickup(stated) % bar) if metre else stated
+    if pickup >= bar:
+        signature = f"{metres[0].numerator}/{metres[0].denominator}"
+        raise ArrangeError(f"a pickup must be shorter than a bar, which in {signature} is {bar / QUARTER:g} quarters")
+    unit = math.gcd(pickup, QUARTER)
+    silence = int(first_note + 1) // unit * unit if 0 < pickup < first_note + 1 else 0
+    return with_pickup(metres, (silence + pickup) % bar)
 
 
 def _quarter_lines(bars: list[Bar]) -> np.ndarray:
@@ -108,7 +118,7 @@ def snap(start: np.ndarray, end: np.ndarray, bars: list[Bar]) -> tuple[np.ndarra
     start = np.maximum(start, 0)
     lines = _quarter_lines(bars)
     beat = np.searchsorted(lines, start + 0.75, "right") - 1
-    step = _steps(start - lines[beat], np.cumsum(np.diff(beat, prepend=beat[0]) > 0), np.diff(start, prepend=-QUARTER))
+    step = _steps(start - lines[beat], beat)
     onset = np.maximum(_nearest(start, step, lines[beat] % step), 0)
     stop = onset + np.maximum(np.rint((end - onset) / step + 0.15), 1) * step
     return onset.astype(int), (_close_gaps(onset, end, stop, lines) - onset).astype(int)
@@ -120,20 +130,30 @@ def _nearest(time: np.ndarray, step: np.ndarray | int, origin: np.ndarray | int 
     return origin + np.rint((time + lean - origin) / step) * step
 
 
-def _steps(place: np.ndarray, beat: np.ndarray, since: np.ndarray) -> np.ndarray:
+def _steps(place: np.ndarray, beat: np.ndarray) -> np.ndarray:
     """For each attack, from its place in its beat: sixteenths, else triplets, sextuplets or single ticks."""
-    error = {step: np.abs(place - np.rint(place / step) * step) for step in (SIXTEENTH, TRIPLET, SEXTUPLET)}
+    error = {step: np.abs(place - np.rint(place / step) * step) for step in (SIXTEENTH, TRIPLET, SEXTUPLET, 1.5)}
+    beats, firsts, which = np.unique(beat, return_index=True, return_inverse=True)
+    worst = {step: np.maximum.reduceat(error[step], firsts) for step in error}
+    apart = np.diff(beat * QUARTER + place, prepend=-np.inf) > 1.1  # and so no note of a chord
+    attacks = np.bincount(which, apart)
     usual = TRIPLET if error[TRIPLET].mean() < 0.7 * error[SIXTEENTH].mean() else SIXTEENTH
     other = SIXTEENTH + TRIPLET - usual
-    firsts = np.flatnonzero(np.diff(beat, prepend=-1))
-    worst = {step: np.maximum.reduceat(error[step], firsts) for step in error}
-    steps = np.full(len(firsts), usual)
     misfit = worst[usual] > 0.8
-    steps[misfit & (worst[SEXTUPLET] < 0.3)] = SEXTUPLET
-    steps[misfit & (worst[other] < 0.45)] = other
-    attacks = np.bincount(beat, since > 1.1)
-    steps[misfit & (steps == usual) & (attacks > 5)] = 1
-    return steps[beat]
+    in_sextuplets, in_other = misfit & (worst[SEXTUPLET] < 0.3), misfit & (worst[other] < 0.45)
+    strict = np.mean(np.minimum(error[SEXTUPLET], error[1.5]) < 0.1) > 0.9
+    if usual == TRIPLET:
+        in_sextuplets |= misfit & (worst[TRIPLET] > 1.4) & (worst[SEXTUPLET] < 0.6)
+    elif not strict:
+        # In loose playing, one stray attack is no tuplet. It takes two, in this beat or in the beats beside it.
+        strays = np.bincount(which, apart & (error[SIXTEENTH] > 0.55)) * in_other
+        beside = np.diff(beats) == 1
+        in_other &= strays + np.r_[0, strays[:-1] * beside] + np.r_[strays[1:] * beside, 0] > 1
+        in_sextuplets &= attacks > 3
+    merged = apart & (np.diff(beat * QUARTER + _nearest(place, usual), prepend=-np.inf) == 0)
+    crowded = np.bincount(np.r_[which[merged], which[np.roll(merged, -1)]], minlength=len(beats)) > 0
+    in_ticks = misfit & ((attacks > 5) | (strict & crowded & (worst[1.5] < 0.1)))
+    return np.select([in_other, in_sextuplets, in_ticks], [other, SEXTUPLET, 1], usual)[which]
 
 
 def _close_gaps(onset: np.ndarray, end: np.ndarray, stop: np.ndarray, lines: np.ndarray) -> np.ndarray:

@@ -11,7 +11,9 @@ from arrange_cli.files.midi.events import Chunk, is_attack, ports, raw_text, sho
 from arrange_cli.music.timeline import Event, Lane, TrackEvents
 
 BANK, VOLUME, PAN, EXPRESSION, PEDAL, RESET_CONTROLLERS = 0, 7, 10, 11, 64, 121
-PROGRAM = -1  # program changes are filed among the controllers
+PROGRAM, TUNING = -1, -2  # program changes and coarse tuning, in semitones, are filed among the controllers
+_DATA_ENTRY, _PARAMETER_NUMBERS = 6, (98, 99, 100, 101)
+_COARSE_TUNING = {101: 0, 100: 2}
 _ALL_NOTES_OFF = (120, 123)
 _ON_RESET = {EXPRESSION: 127, PEDAL: 0}
 
@@ -76,13 +78,14 @@ def split(chunks: list[Chunk], resolution: int) -> Parts:
         playing = sum(any(is_attack(m) for _, m in events) for events in channels.values())
         name = "" if index == 0 and playing > 1 else chunk_name(others[-1])  # else it is the song's name
         for channel, events in sorted(channels.items()):
-            notes, controls = _pair(events)
+            notes, controls = _pair(events, resolution // 8)
             found.append(Part(TrackEvents(index, (port, channel), events), name, notes, controls))
     sounding = [part for part in found if len(part.notes)]
-    music_ends = max((part.notes[:, :2].max() for part in sounding), default=0)
+    last_attack = max((part.notes[-1, 0] for part in sounding), default=0)
+    music_ends = max((part.notes[:, 1].max() for part in sounding), default=0)
     for part in sounding:
         start, end = part.notes[:, 0], part.notes[:, 1]
-        track_ends = min(chunks[part.source.chunk][-1][0], music_ends + 4 * resolution)
+        track_ends = min(chunks[part.source.chunk][-1][0], max(music_ends, last_attack + 4 * resolution))
         end[:] = np.where(end < 0, np.maximum(start, track_ends), end)
     return Parts(sounding, [part for part in found if not len(part.notes)], others, chunk_ports)
 
@@ -92,24 +95,33 @@ def chunk_name(chunk: Chunk) -> str:
     return next(filter(None, names), "")
 
 
-def _pair(events: list[Event]) -> tuple[np.ndarray, dict[int, Changes]]:
-    """A key struck again ends its earlier note. A note that is never released ends at tick -1.
+def _pair(events: list[Event], moment: int) -> tuple[np.ndarray, dict[int, Changes]]:
+    """The notes and the controllers. A note that is never released ends at tick -1.
 
-    The first release after such a second attack is the earlier note's, if another release follows to end the later.
+    A key struck again ends its earlier note, whose release may come late or be lost. A late one must not end the new
+    note, so a note takes the last release owed to its pitch, unless releases are missing and it had one in good time.
     """
+    lost = [0] * 128  # attacks less releases, by pitch
+    for _, message in events:
+        if message.type in ("note_on", "note_off"):
+            lost[message.note] += 1 if message.type == "note_on" and message.velocity else -1
     notes: list[list[int]] = []
     latest: dict[int, list[int]] = {}
-    owed = [0] * 128  # releases still to come, by pitch
+    owed = [0] * 128
+    chosen: dict[int, int] = {}  # the parameter that a data entry sets
     controls: dict[int, Changes] = defaultdict(list)
     for tick, message in events:
         kind = message.type
         if kind == "note_on" and message.velocity:
             pitch = message.note
-            if owed[pitch] and latest[pitch][1] < 0:
-                latest[pitch][1] = tick
-                owed[pitch] += 1
-            else:
-                owed[pitch] = 1
+            if owed[pitch]:
+                earlier = latest[pitch]
+                if lost[pitch] > 0 and earlier[1] > earlier[0] + moment:
+                    lost[pitch] -= owed[pitch]
+                    owed[pitch] = 0
+                else:
+                    earlier[1] = tick
+            owed[pitch] += 1
             latest[pitch] = [tick, -1, pitch, message.velocity]
             notes.append(latest[pitch])
         elif kind in ("note_on", "note_off"):
@@ -120,11 +132,16 @@ def _pair(events: list[Event]) -> tuple[np.ndarray, dict[int, Changes]]:
             controls[PROGRAM].append((tick, message.program))
         elif kind == "control_change":
             controls[message.control].append((tick, message.value))
-            if message.control == RESET_CONTROLLERS:
+            if message.control in _PARAMETER_NUMBERS:
+                chosen = {k: v for k, v in chosen.items() if k // 2 == message.control // 2}
+                chosen[message.control] = message.value
+            elif message.control == _DATA_ENTRY and chosen == _COARSE_TUNING:
+                controls[TUNING].append((tick, message.value - 64))
+            elif message.control == RESET_CONTROLLERS:
                 for control in _ON_RESET.keys() & controls.keys():
                     controls[control].append((tick, _ON_RESET[control]))
             elif message.control in _ALL_NOTES_OFF:
                 for note in latest.values():
                     if note[1] < 0 and note[0] < tick:
-                        note[1] = tick
+                        note[1], owed[note[2]] = tick, 0
     return np.array(notes, np.int64).reshape(-1, 4), dict(controls)

@@ -7,7 +7,7 @@ import numpy as np
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.midi import signatures, sounds, words
 from arrange_cli.files.midi.events import Chunk, load, raw_text, select, shown, tempo_map
-from arrange_cli.files.midi.parts import Part, Parts, split
+from arrange_cli.files.midi.parts import Part, Parts, chunk_name, split
 from arrange_cli.music.accents import Played
 from arrange_cli.music.barring import Barring, Clock, bar_song
 from arrange_cli.music.grid import (
@@ -43,6 +43,8 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
         stamp = None  # edited since it was written
     if not stamp:
         warnings += sounds.drop_keyswitches(parts)
+        sounds.end_stuck_notes(parts, resolution)
+    sounds.apply_tuning(parts)
 
     played = _played(parts, scale)
     stated = signatures.read_metres(parts.others, scale, played.start.max(), stamp)
@@ -58,8 +60,13 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     bars = lay_bars(barring.metres, int(line.to_grid(played.end.max() / scale) + 0.5))
     tracks = [_track(parts, part, line, bars, exact=bool(stamp)) for part in parts.sounding]
     end = max(note.onset + note.duration for track in tracks for note in track.notes)
-    bars = lay_bars(barring.metres, max(end, line.onsets([chunks[0][-1][0]])[0]) if stamp else end)
-    song = Song(tracks, bars, title=words.title(parts), timeline=line, warnings=warnings + barring.warnings)
+    if stamp and (stated_end := line.onsets([chunks[0][-1][0]])[0]) >= end:  # it may close with rests, or a short bar
+        bars = lay_bars(barring.metres, stated_end)
+        bars[-1] = bars[-1] if corrected else bars[-1]._replace(length=stated_end - bars[-1].start)
+    else:
+        bars = lay_bars(barring.metres, end)
+    title = chunk_name(parts.others[0]) if stamp else words.title(parts)
+    song = Song(tracks, bars, title=title, timeline=line, warnings=warnings + barring.warnings)
     _add_signposts(song, parts.others, line, barring.bpm)
     song.lyrics = _lyrics(song, parts.others, line, exact=bool(stamp))
     return song

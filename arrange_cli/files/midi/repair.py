@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from arrange_cli.errors import ArrangeError
+from arrange_cli.files.limits import check_tracks
 
 _NUMBER = re.compile(rb"[\x80-\xff]{0,3}[\x00-\x7f]")
 _SOUND_MESSAGES = re.compile(
@@ -44,11 +45,12 @@ def repair(data: bytes, warnings: list[str]) -> bytes:
         end = stated_end if _chunk_starts(data, stated_end) else data.find(b"MTrk", at + 8)
         track, at, closed = _mend_track(data, at + 8, len(data) if end < 0 else end)
         tracks.append(track)
+        check_tracks(len(tracks))
         if not closed and end < 0 and stated_end > len(data) + len(b"\xff\x2f\0"):
             raise ArrangeError(f"the file is cut short in track {len(tracks)}; download or export it again")
         if not closed and end - at > 8:
             raise ArrangeError(f"the file is damaged in track {len(tracks)}, at byte {at}")
-    if not tracks or len(tracks) > 0x7FFF:
+    if not tracks:
         raise ArrangeError("the file is cut short or damaged: its tracks cannot be found")
     if len(tracks) < (stated := int.from_bytes(header[2:4])):
         warnings.append(f"the file may be cut short: it holds only {len(tracks)} of its {stated} tracks")

@@ -2,27 +2,45 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 import numpy as np
 
 from arrange_cli.files.midi import sysex
-from arrange_cli.files.midi.parts import BANK, EXPRESSION, PEDAL, PROGRAM, VOLUME, Part, Parts, held_spans, value_at
-from arrange_cli.files.naming import names_a_kit, program_for_name
+from arrange_cli.files.midi.events import select, tick_of
+from arrange_cli.files.midi.parts import (
+    BANK,
+    EXPRESSION,
+    PEDAL,
+    PROGRAM,
+    TUNING,
+    VOLUME,
+    Changes,
+    Part,
+    Parts,
+    held_spans,
+    value_at,
+)
+from arrange_cli.files.track_names import names_a_kit, program_for_name
 from arrange_cli.music.instruments import DRUMS, for_program
+from arrange_cli.music.timeline import Lane
 
 _KIT_KEYS = (35, 36, 37, 38, 39, 40, 42, 44, 46, 49, 51)  # kick, snare, hi-hat and the usual cymbals
 _GM2_DRUMS, _GM2_MELODIC, _XG_KITS = 120, 121, (126, 127)
 _SOUND_EFFECT = 120
+_STUCK, _LAST_CHORD = 32, 8  # quarters after the last attack
 LONGEST_PEDAL = 16  # quarters for which the pedal alone keeps a note sounding
 
 
 def assign_programs(parts: Parts) -> None:
     """A part's program is the one under most of its notes; where the file gives none, its name decides."""
-    standards, switched = set(), {}
+    standards = set()
+    switches: dict[Lane, Changes] = defaultdict(list)
     for port, chunk in zip(parts.ports, parts.others):
-        for message in (message for _, message in chunk if message.type == "sysex"):
+        for tick, message in select([chunk], "sysex"):
             standards.add(sysex.reset_standard(message))
             if switch := sysex.drum_switch(message):
-                switched[port, switch[0]] = switch[1]
+                switches[port, switch[0]].append((tick, switch[1]))
     # A DAW's export often leaves every track on program 0 as well as on one channel.
     unset = len({part.source.lane for part in parts.sounding}) == 1 < len(parts.sounding) and not any(
         value for part in parts.sounding for _, value in part.controls.get(PROGRAM, ())
@@ -30,7 +48,8 @@ def assign_programs(parts: Parts) -> None:
     for part in parts.sounding:
         programs = [] if unset else parts.changes(part, PROGRAM)
         bank = _prevailing(parts.changes(part, BANK), part)
-        if _is_kit(part, bank, switched.get(part.source.lane), standards, bool(programs)):
+        switched = sorted(switches[part.source.lane], key=tick_of)
+        if _prevailing(switched, part) if switched else _is_kit(part, bank, standards, bool(programs)):
             part.program = DRUMS
         elif bank == 64 and "XG" in standards:
             part.program = _SOUND_EFFECT
@@ -38,24 +57,42 @@ def assign_programs(parts: Parts) -> None:
             part.program = _prevailing(programs, part) if programs else program_for_name(part.name) or 0
 
 
-def _prevailing(changes: list[tuple[int, int]], part: Part) -> int:
+def _prevailing(changes: Changes, part: Part) -> int:
     values = value_at(changes, part.notes[:, 0], changes[0][1] if changes else 0)
     counts = np.bincount(values)
     return int(values[np.argmax(counts[values])])  # the earlier one in a tie
 
 
-def _is_kit(part: Part, bank: int, switched: bool | None, standards: set[str | None], has_program: bool) -> bool:
-    if switched is not None:
-        return switched
+def _is_kit(part: Part, bank: int, standards: set[str | None], has_program: bool) -> bool:
     if part.source.lane[1] == sysex.DRUM_CHANNEL:
-        return not (bank == _GM2_MELODIC and "GM2" in standards)
+        return bank != _GM2_MELODIC
     if bank == _GM2_DRUMS or (bank in _XG_KITS and "XG" in standards):
         return True
     on_kit_keys = np.isin(part.notes[:, 2], _KIT_KEYS).mean() > 0.8
     if bank in _XG_KITS:  # to GS, these are banks of instruments
         return bool(on_kit_keys) and "GS" not in standards
-    named = names_a_kit(part.name)
-    return named and (not has_program or (bool(on_kit_keys) and not any(v for _, v in part.controls.get(PROGRAM, ()))))
+    if names_a_kit(part.name):
+        return not has_program or (bool(on_kit_keys) and not any(v for _, v in part.controls.get(PROGRAM, ())))
+    plays_a_beat = all(np.isin(part.notes[:, 2], keys).mean() > 0.08 for keys in (36, (38, 40), 42))
+    return bool(on_kit_keys) and plays_a_beat and not has_program and program_for_name(part.name) is None
+
+
+def apply_tuning(parts: Parts) -> None:
+    """Move the notes that the file transposes, for their channel or for all, to the pitch that is heard."""
+    tunings = ((tick, sysex.master_tuning(message)) for tick, message in select(parts.others, "sysex"))
+    master = [(tick, semitones) for tick, semitones in tunings if semitones is not None]
+    for part in parts.sounding:
+        for changes in (master, parts.changes(part, TUNING)):
+            if changes and part.program != DRUMS:
+                shift = value_at(changes, part.notes[:, 0], 0)
+                part.notes[:, 2] = np.clip(part.notes[:, 2] + shift * (np.abs(shift) <= 24), 0, 127)
+
+
+def end_stuck_notes(parts: Parts, resolution: int) -> None:
+    """A last chord that is released long after the music stops does not make the song longer."""
+    last_attack = max(part.notes[-1, 0] for part in parts.sounding)
+    for part in parts.sounding:
+        part.notes[part.notes[:, 1] > last_attack + _STUCK * resolution, 1] = last_attack + _LAST_CHORD * resolution
 
 
 def drop_keyswitches(parts: Parts) -> list[str]:

@@ -16,6 +16,7 @@ _RESETS = {
 _GS_PART = re.compile(rb"\x41.\x42\x12\x40([\x10-\x2f\x40-\x4f])(.)(.)", re.S)
 _XG_PART = re.compile(rb"\x43(?:[\x10-\x1f]\x4c|[\x00-\x0f]\x4c..)\x08([\x00-\x0f])(.)(.)", re.S)
 _KIT_EDIT = re.compile(rb"\x41.\x42\x12[\x41\x49][\x00-\x0f]|\x43(?:[\x10-\x1f]\x4c|[\x00-\x0f]\x4c..)\x30", re.S)
+_MASTER_TUNING = re.compile(rb"(?:\x7f.\x04\x04.|\x41.\x42\x12\x40\x00\x05|\x43[\x10-\x1f]\x4c\x00\x00\x06)(.)", re.S)
 _GS_CHANNELS = (DRUM_CHANNEL, *range(DRUM_CHANNEL), *range(DRUM_CHANNEL + 1, 16))  # by GS's block number
 
 
@@ -32,6 +33,12 @@ def drum_switch(message: Any) -> tuple[int, bool] | None:
     if (xg := _XG_PART.match(data)) and xg[2] == b"\x07":
         return xg[1][0], xg[3] != b"\0"
     return None
+
+
+def master_tuning(message: Any) -> int | None:
+    """The semitones by which the message transposes every instrument."""
+    found = _MASTER_TUNING.match(bytes(message.data))
+    return found[1][0] - 64 if found else None
 
 
 def channels_set_up(message: Any) -> set[int]:

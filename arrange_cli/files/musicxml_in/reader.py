@@ -14,11 +14,12 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from arrange_cli.errors import ArrangeError
+from arrange_cli.files.limits import check_tracks
 from arrange_cli.files.musicxml_in.document import number, open_score, words
 from arrange_cli.files.musicxml_in.form import playing_order
 from arrange_cli.files.musicxml_in.measures import Measure, PartReader
-from arrange_cli.files.naming import program_for_name
-from arrange_cli.music.grid import Metre, check_length, lay_bars, marked_pickup, snap_written, tidy, with_pickup
+from arrange_cli.files.track_names import program_for_name
+from arrange_cli.music.grid import Metre, check_length, corrected_metres, lay_bars, snap_written, tidy
 from arrange_cli.music.instruments import DRUMS
 from arrange_cli.music.signposts import changes_only, prevailing_bpm
 from arrange_cli.music.song import QUARTER, Bar, Chord, Lyric, Mark, Note, Song, Tempo, Track
@@ -35,6 +36,7 @@ def read_musicxml(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     if not count:
         raise ArrangeError("no notes to arrange")
     check_length(count)
+    check_tracks(len(elements))
     described = {entry.get("id"): entry for entry in root.iterfind("part-list/score-part")}
     descriptions = [described.get(part.get("id"), Element("score-part")) for part in root.iterfind("part")]
     parts = [
@@ -48,9 +50,8 @@ def read_musicxml(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     played = list(zip(starts, order))
 
     metres = _metres([stated[k] for k in order], [round(start) for start in starts])
-    if metre or pickup is not None:
-        first = metre or metres[0]
-        metres = with_pickup([first], marked_pickup(metres) % first.length if pickup is None else pickup)
+    attacks = (start + note.start for part in parts for start, k in played for note in part[k].notes)
+    metres = corrected_metres(metres, min(attacks, default=0) if pickup else 0, pickup, metre)
     bars = lay_bars(metres, round(starts[-1]))
     tracks = [track for pair in zip(descriptions, parts) for track in _tracks(*pair, played, bars)]
     if not tracks:
