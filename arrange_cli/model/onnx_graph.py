@@ -43,7 +43,7 @@ class _Graph:
     def one(self, op: str, *inputs: str, **attributes: Any) -> str:
         return self.many(op, list(inputs), 1, **attributes)[0]
 
-    def serialize(self, inputs: dict[str, int], outputs: list[str]) -> bytes:
+    def serialize(self, inputs: Mapping[str, int], outputs: list[str]) -> bytes:
         graph = helper.make_graph(
             self.nodes,
             "arrange",

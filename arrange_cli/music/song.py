@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -98,6 +99,19 @@ class Song:
     timeline: Timeline | None = None  # the source file's own time; without one, a MIDI output follows the grid
     transposed: int = 0  # semitones from the source, by which a MIDI output moves the time line's key signatures
     warnings: list[str] = field(default_factory=list)  # what the reader assumed or repaired, a line each
+
+    @property
+    def pickup(self) -> int:
+        """The ticks before the first full bar."""
+        first = self.bars[0]
+        return first.length if len(self.bars) > 1 and first.length * first.denominator < 48 * first.numerator else 0
+
+    def find_tracks(self, wanted: Iterable[int | str] | int | str) -> list[int]:
+        """Indices in order. A string that is no track's name may hold several between commas."""
+        names, found = {track.name.strip().casefold() for track in self.tracks}, set[int]()
+        for each in map(str, [wanted] if isinstance(wanted, int | str) else wanted):
+            found.update(map(self.find_track, [each] if each.strip().casefold() in names else each.split(",")))
+        return sorted(found)
 
     def find_track(self, wanted: int | str) -> int:
         """The index of the track with that index or name."""

@@ -1,0 +1,95 @@
+"""What the planners need to know of a song: its key, tune, harmony, form and dynamics."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+
+import numpy as np
+
+from arrange_cli.arranging.harmonizing import harmonize
+from arrange_cli.arranging.melody import split_tune
+from arrange_cli.arranging.sections import Section, find_sections
+from arrange_cli.errors import ArrangeError
+from arrange_cli.music.harmony import block_chords, recognize
+from arrange_cli.music.keys import estimate_key, normalizing_shift
+from arrange_cli.music.parts import Part, Passage, attacks, is_pitched, passage_of, pool
+from arrange_cli.music.song import QUARTER, Chord, Key, Song
+
+
+@dataclass
+class Analysis:
+    passage: Passage  # in the song's own key
+    key: Key
+    tune: Part | None
+    rest: list[Part]  # the accompaniment; block chords where the source has none
+    chords: list[Chord]
+    sections: list[Section]
+    loudness: np.ndarray  # a velocity for each bar
+    tick_seconds: np.ndarray  # a tick's length in each bar
+
+    @property
+    def shift(self) -> int:
+        return normalizing_shift(self.key)
+
+    @cached_property
+    def last_chord(self) -> int:
+        """Where an ending strikes for the last time: on the last bar's last chord, or on a long one struck after it."""
+        passage = self.passage
+        b = max((b for part in self.rest for b, bar in enumerate(part.bars) if bar), default=0)
+        chords = attacks(pool(event for part in self.rest for event in part.bars[b]))
+        onsets = [passage.edges[b] + chord[0][0] for chord in chords] or [0]
+        if chords and min(event[2] for event in chords[-1]) >= 2 * QUARTER and len(chords[-1]) > 1:
+            return onsets[-1]
+        change = max((chord.onset for chord in self.chords if chord.onset <= onsets[-1]), default=0)
+        return next(onset for onset in onsets if onset >= change)
+
+    def ticks(self, seconds: float, b: int) -> int:
+        """The fewest ticks in bar b that last that long."""
+        return max(1, int(np.ceil(seconds / self.tick_seconds[b])))
+
+
+def song_key(song: Song) -> Key:
+    """The key that the notes are in. A signature that the file states settles only its spelling."""
+    notes = [note for track in song.tracks if is_pitched(track.program) for note in track.notes]
+    heard = estimate_key(notes)
+    stated = [key.fifths for key in song.keys if (key.fifths - heard.fifths) % 12 == 0]
+    return heard._replace(fifths=stated[0]) if stated else heard
+
+
+def bar_loudness(song: Song, passage: Passage) -> np.ndarray:
+    """Mean velocity, with swells and fades. A track's steady volume is only its place in the mix, and is ignored."""
+    onsets, levels = [], []
+    for track in song.tracks:
+        if is_pitched(track.program) and track.notes:
+            usual = max(median(note.gain for note in track.notes), 0.05)
+            onsets += [note.onset for note in track.notes]
+            levels += [note.velocity * min(1.5, note.gain / usual) ** 0.7 for note in track.notes]
+    bars = np.searchsorted(passage.edges[:-1], onsets, "right") - 1
+    heard = np.unique(bars)
+    means = np.bincount(bars, levels)[heard] / np.bincount(bars)[heard]
+    return np.interp(np.arange(len(passage.metres)), heard, means)
+
+
+def _tick_seconds(song: Song, passage: Passage) -> np.ndarray:
+    onsets, rates = zip((0, song.bpm), *song.tempos)
+    middles = (np.array(passage.edges[:-1]) + passage.edges[1:]) / 2
+    return 60 / QUARTER / np.array(rates)[np.searchsorted(onsets, middles, "right") - 1].clip(20, 400)
+
+
+def analyze(song: Song, melody: int | None = None) -> Analysis:
+    passage = passage_of(song)
+    if not any(part.pitches for part in passage.parts):
+        raise ArrangeError("the song has only drums or sound effects, and no pitched notes to arrange")
+    key = song_key(song)
+    tune, rest = split_tune(song, passage, melody)
+    chords: list[Chord] = []
+    if tune and sum(len(part.pitches) for part in rest) < 0.1 * len(tune.pitches):
+        chords = song.chords or harmonize(passage, tune, key)
+        rest = [block_chords(passage, chords)]
+    chords = song.chords or chords or recognize(passage, rest, tune)
+    loudness = bar_loudness(song, passage)
+    marked = {passage.bar_at(mark.onset + QUARTER) for mark in song.marks}
+    sections = find_sections(passage, tune, rest, loudness, marked)
+    return Analysis(passage, key, tune, rest, chords, sections, loudness, _tick_seconds(song, passage))

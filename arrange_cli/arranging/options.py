@@ -1,0 +1,59 @@
+"""What a user can ask of an arrangement."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from arrange_cli.errors import ArrangeError
+
+Difficulty = Literal["easy", "medium", "hard"]
+
+
+class Skill(NamedTuple):
+    """What a difficulty allows in the accompaniment. The tune is never simplified."""
+
+    line_gap: float  # the least seconds between two attacks of an inner line
+    quick_gap: float  # the same for a bass line or a keyboard
+    reach: int  # semitones under one hand
+    fingers: int  # notes under one hand
+    chord: int  # notes an attack on a keyboard or guitar
+    double_stops: bool
+    pace: int  # added to the density that is asked for
+
+
+SKILLS = {
+    "easy": Skill(0.4, 0.3, 9, 2, 2, False, -1),
+    "medium": Skill(0.17, 0.115, 12, 4, 4, False, 0),
+    "hard": Skill(0.1, 0.08, 14, 5, 5, True, 1),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    melody: int | str | None = None
+    lead: str | None = None
+    as_ordered: bool = False
+    difficulty: Difficulty = "medium"
+    creativity: float = 0.3
+    intensity: float = 0.5
+    transpose: int = 0
+    keep: Sequence[int | str] = ()
+
+    def __post_init__(self) -> None:
+        if self.difficulty not in SKILLS:
+            raise ArrangeError(f"difficulty is easy, medium or hard, not {self.difficulty!r}")
+        for name, value in (("creativity", self.creativity), ("intensity", self.intensity)):
+            if not 0 <= value <= 1:
+                raise ArrangeError(f"{name} runs from 0 to 1, not {value}")
+        if not -24 <= self.transpose <= 24:
+            raise ArrangeError(f"transpose by at most 24 semitones, not {self.transpose}")
+
+    @property
+    def skill(self) -> Skill:
+        return SKILLS[self.difficulty]
+
+    @property
+    def temperature(self) -> float:
+        return 0.6 + 0.7 * self.creativity

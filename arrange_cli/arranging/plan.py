@@ -1,0 +1,51 @@
+"""What the planner hands to the segment loop."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from arrange_cli.arranging.analysis import Analysis
+from arrange_cli.arranging.casting import Cast, Player
+from arrange_cli.arranging.options import Options
+from arrange_cli.arranging.scene import Scene
+from arrange_cli.music.instruments import Span
+from arrange_cli.music.parts import Event, Metre
+from arrange_cli.music.song import Note
+from arrange_cli.remiz.encoder import Played
+
+
+class Seat(NamedTuple):
+    """One player's job in one bar."""
+
+    player: Player
+    role: str  # inner or bass
+    aim: float  # the pitch to stay near
+    span: Span  # the range asked for; the player's own is the one enforced
+    chord: int  # the most notes an attack
+    dens: int
+    gap: int  # the fewest ticks between attacks
+    pulse: int  # when figuring held chords, ticks from one attack to the next; else 0
+    under: bool  # it must stay under the tune
+    sings: bool  # a keyboard whose right hand also has the tune
+
+
+class BarPlan(NamedTuple):
+    start: int
+    metre: Metre
+    content: list[Event]
+    given: list[Played]
+    keep: int
+    seats: list[Seat]  # from the top down; none where all rest
+    fixed: list[Event]  # all that is decided and sounds in the bar but the tune, onsets from the bar line
+
+
+@dataclass
+class Plan:
+    analysis: Analysis
+    options: Options
+    cast: Cast
+    scene: Scene
+    bars: list[BarPlan]
+    tunes: dict[Player, list[Note]]  # the tune, as each of its players has it
+    doubled_bass: dict[Player, list[Note]]

@@ -1,0 +1,153 @@
+"""Who accompanies in each bar, in what register, and how busily."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from arrange_cli.arranging.analysis import Analysis
+from arrange_cli.arranging.casting import Cast, Player
+from arrange_cli.arranging.options import Options
+from arrange_cli.arranging.plan import Seat
+from arrange_cli.arranging.scene import Scene
+from arrange_cli.arranging.sections import Section
+from arrange_cli.music.harmony import STEP
+from arrange_cli.music.parts import Part
+from arrange_cli.music.song import QUARTER
+from arrange_cli.remiz.prompts import density_level
+
+# Attacks a second that an inner line takes from a strummed or sequenced source, by the section's level.
+LIVELY = (1.2, 2.0, 3.2)
+CALM = (0.6, 0.9, 1.6)
+
+
+@dataclass
+class Seating:
+    analysis: Analysis
+    cast: Cast
+    scene: Scene
+    played: np.ndarray  # the source accompaniment's piano roll
+    leads: dict[Player, Part]  # the tune, as each player who leads has it
+    options: Options
+    figured: bool  # held chords are to become an accompaniment
+
+    def seats(self, section: Section) -> list[list[Seat]]:
+        """For each of the section's bars."""
+        depths = [self._depth(b) for b in section.bars]
+        usual = round(float(np.percentile(depths, 70)))
+        team = self._team(section)
+        jobs = self._jobs(section, team)
+        found: list[list[Seat]] = []
+        for b, depth in zip(section.bars, depths):
+            start, stop = self.analysis.passage.edges[b : b + 2]
+            if start > self.scene.last_chord or not self.scene.alive[start:stop].any():
+                found.append([])
+                continue
+            has_bass = any(tick in self.scene.bass_notes for tick in range(start, stop))
+            free = [player for player in team if self._is_free(player, b)]
+            # A thin passage stays thin: no more lines than the source has, and chords only where it has some.
+            voices = (max(depth, usual) if depth > 1 else depth) - bool(self.scene.bass[start:stop].any())
+            lines = [player for player in free if not player.instrument.chordal]
+            lines = sorted(lines, key=lambda player: player in self.leads)[: voices if voices < 3 else None]
+            playing = [player for player in free if player in lines or (player.instrument.chordal and voices > 0)]
+            if self.cast.bass and (has_bass or (self.cast.bass.instrument.chordal and voices > 0)):
+                playing.append(self.cast.bass)
+            found.append([self._in_bar(jobs[player], b) for player in playing])
+        return found
+
+    def _depth(self, b: int) -> int:
+        """The most pitches that the source's accompaniment has within one beat of the bar."""
+        start, stop = self.analysis.passage.edges[b : b + 2]
+        rows = self.played[start // STEP : max(stop // STEP, start // STEP + 1)]
+        return int(np.logical_or.reduceat(rows, np.arange(0, len(rows), 4)).sum(1).max())
+
+    def _is_free(self, player: Player, b: int) -> bool:
+        """A player with the tune accompanies only in rests of two bars or more."""
+        if player not in self.leads or player.keyboard:
+            return True
+
+        def rests(k: int) -> bool:
+            bars, metres = self.leads[player].bars, self.analysis.passage.metres
+            ringing = 0 < k < len(bars) and any(o + d > metres[k - 1].length + QUARTER for o, _, d in bars[k - 1])
+            return not 0 <= k < len(bars) or not (bars[k] or ringing)
+
+        return rests(b) and (rests(b - 1) or rests(b + 1))
+
+    def _team(self, section: Section) -> list[Player]:
+        """The inner players, from the top down. In a large ensemble some sit out the thinner sections."""
+        inner, lead = self.cast.inner, self.cast.lead
+        lines = [player for player in inner if not player.instrument.chordal]
+        wanted = 2 + -(-max(0, len(lines) - 2) * section.level // 2)
+        turn = {player: (k + section.label) % len(lines) for k, player in enumerate(lines)}
+        resting = sorted(lines, key=lambda player: (player.instrument.breathes, turn[player]))[wanted:]
+        team = [player for player in inner if player not in resting]
+        if lead and not lead.keyboard and (len(lines) < 3 and len(lines) == len(inner) and self.cast.bass):
+            team.insert(0, lead)
+        return team
+
+    def _jobs(self, section: Section, team: list[Player]) -> dict[Player, Seat]:
+        """Each player's seat, as it holds through the section."""
+        edges, skill = self.analysis.passage.edges, self.options.skill
+        ticks = slice(edges[section.first], edges[section.stop])
+        tune, bass = (pitches[ticks][pitches[ticks] > 0] for pitches in (self.scene.tune, self.scene.bass))
+        top = float(tune.mean()) if len(tune) else self.cast.lead.tune_aim if self.cast.lead else 76
+        bottom = float(bass.mean()) if len(bass) else 45
+        lines = [player for player in team if not player.instrument.chordal and player is not self.cast.lead]
+        spacing = float(np.clip((top - max(bottom + 3, 48)) / (len(lines) + 1), 2.5, 8))
+        jobs = {}
+        for player in [*team, *filter(None, [self.cast.bass])]:
+            instrument, is_bass = player.instrument, player is self.cast.bass
+            low, high = max(instrument.comfort[0], player.span[0]), min(instrument.comfort[1], player.span[1])
+            under = top - max(low, 50) >= 5 or (is_bass and not instrument.chordal)
+            rank = lines.index(player) + 1 if player in lines else 0
+            aim = top - max(spacing * rank, 8 * instrument.chordal, 4) if under else top + 7
+            aim = float(np.clip(aim, low + 4, high - 6))
+            if instrument.chordal:
+                span, chord = (
+                    (low if is_bass else max(low, 45), min(high, 79)),
+                    max(skill.chord, 3 * (not player.keyboard)),
+                )
+            elif is_bass:
+                aim, span, chord = bottom, (low, max(low + 19, high - 7)), 1
+            else:
+                span = (low, min(high, max(low + 19, round(aim) + 10)))
+                chord = 2 if skill.double_stops and instrument.family == "bowed" and len(lines) == 1 else 1
+            dens, pulse = self._pace(section, player, lively=rank == len(lines))
+            jobs[player] = Seat(player, "bass" if is_bass else "inner", aim, span, chord, dens, 0, pulse, under, False)
+        return jobs
+
+    def _pace(self, section: Section, player: Player, lively: bool) -> tuple[int, int]:
+        """The density to ask for, and the pulse of a figuration."""
+        analysis, skill = self.analysis, self.options.skill
+        passage, chordal = analysis.passage, player.instrument.chordal
+        metre = passage.metres[(section.first + section.stop) // 2]
+        quarter = QUARTER * float(analysis.tick_seconds[section.first])
+        start, stop = passage.edges[section.first], passage.edges[section.stop]
+        if player is self.cast.bass and not chordal:
+            return density_level(sum(tick in self.scene.bass_notes for tick in range(start, stop)), stop - start), 0
+        if self.figured and (chordal or lively):
+            flowing = chordal and quarter / 2 >= max(0.2, skill.quick_gap) and skill.pace >= 0
+            pulse = 6 if flowing or (metre.beat == 18 and quarter > 0.5 and skill.pace >= 0) else metre.beat
+            return density_level(1, pulse), pulse
+
+        # The source's own pace, which only chords and sequences are slowed from.
+        paces = []
+        for part in analysis.rest:
+            each = [len({e[0] for e in part.bars[b]}) * QUARTER / passage.metres[b].length for b in section.bars]
+            if any(each) and (chordal or part.height > 52) and not 32 <= part.program < 40:
+                paces.append(median(filter(None, each)))
+        offered = max(paces, default=0.5) if chordal or lively else median(paces or [0.5])
+        rate = (LIVELY if chordal or lively else CALM)[section.level] * (1.6 if chordal else 1)
+        if not passage.drums:
+            rate = max(rate, 4.5 if chordal else 2.5)
+        pace = min(offered, rate * quarter * 1.6**skill.pace)
+        if player is self.cast.bass:
+            pace = max(pace, sum(tick in self.scene.bass_notes for tick in range(start, stop)) * 12 / (stop - start))
+        return density_level(pace, QUARTER), 0
+
+    def _in_bar(self, seat: Seat, b: int) -> Seat:
+        skill, player = self.options.skill, seat.player
+        gap = skill.quick_gap if seat.role == "bass" or player.keyboard else skill.line_gap
+        return seat._replace(gap=self.analysis.ticks(gap, b), sings=player.keyboard and player in self.leads)

@@ -1,0 +1,98 @@
+"""One running context: choosing tokens under costs, and calling the model only when it is needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from arrange_cli.model.decoding import Writer
+from arrange_cli.model.engine import Engine
+from arrange_cli.remiz import vocabulary as v
+
+CONTEXT = 2048
+HISTORY = 300  # tokens of earlier segments that are kept, besides the last one, which always is if it fits
+LEAST_ODDS = 0.1  # of the likeliest token's
+HOPELESS = 30  # a token that costs this much more than the cheapest is never chosen
+DRAFT_SLACK = 1.2  # how much more a drafted token may cost here than it did where it was written
+
+# The choices made in a bar: for each situation, the token and its cost.
+Draft = dict[tuple[Any, ...], tuple[int, float]]
+
+
+def no_tokens() -> np.ndarray:
+    """Costs by token id, with everything masked."""
+    return np.full(len(v.WORDS), np.inf, np.float32)
+
+
+class Stream:
+    """Consecutive segments of one task. Forced and drafted tokens wait, and go in with the next step that is run."""
+
+    def __init__(self, engine: Engine, rng: np.random.Generator, temperature: float) -> None:
+        self.rng, self.temperature = rng, temperature
+        self.cache = engine.new_cache(CONTEXT)
+        self.segments: list[list[int]] = []  # those in the context, the last still being written
+        self.draft: Draft = {}
+        self.record: Draft = {}
+
+    def begin(self, prompt: list[int], reread: bool = True) -> None:
+        """Start a segment, and let go of old ones. Without `reread`, so goes a last one that the model never read."""
+        sizes = [len(segment) for segment in self.segments]
+        unread = 1 + sum(sizes) - self.cache.length
+        budget = min(HISTORY, CONTEXT // 2 - len(prompt)) if sizes and unread < sizes[-1] else 0
+        count = int(bool(sizes) and sizes[-1] + len(prompt) < CONTEXT * 2 // 3 and (reread or 2 * unread < sizes[-1]))
+        while 0 < count < len(sizes) and sum(sizes[-count - 1 :]) <= budget:
+            count += 1
+        if dropped := sum(sizes[: len(sizes) - count]):
+            if self.cache.length > 1 + dropped:
+                self.cache.forget(1, 1 + dropped)
+            else:
+                self.cache.length = min(1, self.cache.length)
+        self.segments = [*self.segments[len(sizes) - count :], list(prompt)]
+
+    def follow(self, draft: Draft | None) -> Draft:
+        """Take choices from this draft from now on. Returns the record of the choices to come."""
+        self.draft, self.record = draft or {}, {}
+        return self.record
+
+    @property
+    def room(self) -> int:
+        return CONTEXT - 1 - sum(map(len, self.segments))
+
+    def put(self, *tokens: int) -> None:
+        self.segments[-1] += tokens
+
+    def choose(
+        self, costs: np.ndarray, situation: tuple[Any, ...], allowed: Callable[[int], bool] | None = None
+    ) -> Writer[int]:
+        """One token. Each cost is taken from its logit; `allowed` is a further mask, too slow to ask of every token."""
+        token, paid = self.draft.get(situation, (v.PAD, 0.0))
+        if not (costs[token] <= paid + DRAFT_SLACK and (allowed is None or allowed(token))):
+            options = np.flatnonzero(costs < costs.min() + HOPELESS)
+            token = int(options[0])
+            if len(options) > 1:
+                context = [v.BOS, *(each for segment in self.segments for each in segment)]
+                logits = yield self.cache, context[self.cache.length :]
+                token = self._sample(options, logits[options] - costs[options], allowed)
+            paid = float(costs[token])
+        self.record[situation] = token, paid
+        self.put(token)
+        return token
+
+    def _sample(self, options: np.ndarray, scores: np.ndarray, allowed: Callable[[int], bool] | None) -> int:
+        likely: list[int] = []
+        odds: list[float] = []
+        best = 0.0
+        for k in np.argsort(-scores).tolist():
+            weight = float(np.exp((scores[k] - best) / self.temperature)) if likely else 1.0
+            if weight < LEAST_ODDS:
+                break
+            if allowed is None or allowed(int(options[k])):
+                best = best if likely else float(scores[k])
+                likely.append(int(options[k]))
+                odds.append(weight)
+        if not likely:
+            return int(options[scores.argmax()])
+        sums = np.cumsum(odds)
+        return likely[int(np.searchsorted(sums, self.rng.random() * sums[-1]))]

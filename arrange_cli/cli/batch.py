@@ -1,0 +1,133 @@
+"""One run of an arranging command: its songs, one after another, on one model."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from arrange_cli.api import Arrangement, Job, check_request, new_seed
+from arrange_cli.arranging.arranger import Progress
+from arrange_cli.cli.messages import complain, plain, say, show_table
+from arrange_cli.errors import ArrangeError
+from arrange_cli.files.output_names import free_name, refuse_inputs
+from arrange_cli.files.write import check_output
+from arrange_cli.model.loading import load_engine
+from arrange_cli.music.keys import pitch_name
+
+
+@dataclass
+class Batch:
+    songs: list[Path]
+    outputs: list[Path]
+    request: dict[str, Any]  # the arguments of `Job`
+    seed: int | None
+    variations: int
+    parts: bool
+    chords: bool
+    soundfont: Path | None
+    weights: str | None
+    device: str
+    written: set[Path] = field(default_factory=set)
+
+    def run(self) -> None:
+        self._check()
+        engine, failed = None, False
+        first = new_seed() if self.seed is None else self.seed
+        for song in self.songs:
+            try:
+                job, paths = Job(song, **self.request), self._paths(song)
+            except ArrangeError as error:
+                failed = self._report(song, error)
+                continue
+            engine = engine or load_engine(self.weights, self.device)
+            for warning in job.source.warnings:
+                complain(f"{song}: {warning}", "warning")
+            try:
+                with _progress_bar(song.name) as progress:
+                    arrangements = job.run(range(first, first + self.variations), engine, progress)
+                _summarize(song, arrangements[0])
+                for arrangement, own in zip(arrangements, paths):
+                    self._save(arrangement, own)
+            except ArrangeError as error:
+                failed = self._report(song, error)
+        if failed:
+            raise typer.Exit(1)
+
+    def _report(self, song: Path, error: ArrangeError) -> bool:
+        complain(str(error) if str(song) in str(error) or len(self.songs) == 1 else f"{song}: {error}")
+        return True
+
+    def _check(self) -> None:
+        """What is wrong for every song is said once."""
+        check_request(**self.request)
+        files = [path for path in self.outputs if not os.path.isdir(path)]
+        if len(self.songs) > 1 and any("{song}" not in path.name for path in files):
+            raise ArrangeError("with several songs, -o is a folder or a name with {song} in it, such as {song}.pdf")
+        if len(self.songs) > 1 and self.request["earlier"]:
+            raise ArrangeError("--redo takes one song")
+        if self.parts and not any(path.suffix.lower() == ".pdf" for path in files):
+            raise ArrangeError("--parts needs a PDF output, such as -o score.pdf")
+        for path in files:
+            check_output(path, parts=self.parts, soundfont=self.soundfont)
+
+    def _paths(self, song: Path) -> list[list[Path]]:
+        """For each variation, its outputs. Only a name typed in full replaces a file that is there."""
+        players = "-".join(filter(None, [self.request.get("ensemble"), self.request.get("instruments")])) or "arranged"
+        label = re.sub(r"[\W_]+", "-", players.lower())[:48].strip("-")
+        inputs = [*self.songs, *filter(None, [self.request["earlier"], self.soundfont])]
+        found: list[list[Path]] = [[] for _ in range(self.variations)]
+        for output in dict.fromkeys(self.outputs or [Path()]):
+            path = output / f"{song.stem}-{label}.mid" if os.path.isdir(output) else output
+            path = path.with_name(path.name.replace("{song}", song.stem)) if path == output else path
+            for number, own in enumerate(found, 1):
+                name = path.with_stem(f"{path.stem}-v{number}") if self.variations > 1 else path
+                own.append(name if name == output else free_name(name, self.written))
+                refuse_inputs(own[-1], inputs)
+                check_output(own[-1], parts=self.parts, soundfont=self.soundfont)
+                self.written.add(own[-1])
+        return found
+
+    def _save(self, arrangement: Arrangement, paths: list[Path]) -> None:
+        for path in paths:
+            for file in arrangement.save(path, parts=self.parts, chords=self.chords, soundfont=self.soundfont):
+                say(f"wrote {file}" + (f" (seed {arrangement.seed})" if file == paths[0] else ""))
+
+
+@contextmanager
+def _progress_bar(name: str) -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(plain(name, sys.stderr.encoding), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _summarize(path: Path, arrangement: Arrangement) -> None:
+    song = arrangement.song
+    say(f"{path.name}: {len(song.bars)} bars")
+    rows = []
+    for track in song.tracks:
+        if track.instrument:
+            pitches = [note.pitch for note in track.notes]
+            span = f"{pitch_name(min(pitches))} to {pitch_name(max(pitches))}" if pitches and not track.drums else ""
+            rows.append((track.name, track.role if pitches else "rests", f"{len(pitches)} notes", span))
+    if kept := len(song.tracks) - len(rows):
+        rows.append((f"{kept} source track{'s' * (kept > 1)}", "kept", "", ""))
+    show_table(None, rows)
