@@ -37,7 +37,7 @@ def _best_bars(gain: list[float], count: int) -> tuple[float, list[int]]:
 def offsets(heard: Accents, metre: Metre) -> tuple[np.ndarray, np.ndarray]:
     """Each place in a bar where its line might truly be, and (places, bars) of the evidence for it."""
     places = np.arange(0, metre.length, 3)
-    lines = places[:, None] + np.arange(heard.time[0] // metre.length, heard.time[-1] / metre.length) * metre.length
+    lines = places[:, None] + np.arange(heard.time[0] // metre.length, heard.time[-1] // metre.length) * metre.length
     beats = lines[..., None] + np.arange(0, metre.length, metre.beat)
     return places, heard.near(lines, heard.bar) + heard.near(beats, heard.beat).mean(2) / 2
 

@@ -42,7 +42,7 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     if not all(on_tick(part.notes[:, :2] * scale).all() for part in parts.sounding):
         stamp = None  # edited since it was written
     if not stamp:
-        warnings += sounds.drop_keyswitches(parts)
+        warnings += sounds.drop_keyswitches(parts, resolution)
         sounds.end_stuck_notes(parts, resolution)
     sounds.apply_tuning(parts)
 
@@ -124,7 +124,9 @@ def _lyrics(song: Song, chunks: list[Chunk], line: Timeline, *, exact: bool) -> 
             attacks = np.unique([note.onset for note in track.notes])
             nearest = attacks[np.searchsorted((attacks[1:] + attacks[:-1]) / 2, times)]
             near = np.abs(nearest - times) <= _NEAR
-            fits.append((not track.drums, near.sum() / (len(attacks) + len(times)), np.where(near, nearest, onsets)))
+            fits.append(
+                (not track.drums, near.sum() ** 2 / (len(attacks) + len(times)), np.where(near, nearest, onsets))
+            )
         onsets = max(fits, key=lambda fit: fit[:2])[2]
     lyrics = [Lyric(onset, shown(each.raw), each.continues) for onset, each in zip(onsets.tolist(), syllables)]
     line.syllables = {lyric[:2]: each.raw for lyric, each in zip(lyrics, syllables) if "\ufffd" in lyric.text}

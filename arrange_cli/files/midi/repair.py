@@ -40,7 +40,8 @@ def repair(data: bytes, warnings: list[str]) -> bytes:
     header = data[start + 8 : start + 14]
     tracks: list[bytes] = []
     at = start + 14
-    while (at := _next_track(data, at)) >= 0:
+    while (found := _next_track(data, at)) >= 0:
+        at = found
         stated_end = _chunk_end(data, at)
         end = stated_end if _chunk_starts(data, stated_end) else data.find(b"MTrk", at + 8)
         track, at, closed = _mend_track(data, at + 8, len(data) if end < 0 else end)
@@ -50,9 +51,10 @@ def repair(data: bytes, warnings: list[str]) -> bytes:
             raise ArrangeError(f"the file is cut short in track {len(tracks)}; download or export it again")
         if not closed and end - at > 8:
             raise ArrangeError(f"the file is damaged in track {len(tracks)}, at byte {at}")
-    if not tracks:
-        raise ArrangeError("the file is cut short or damaged: its tracks cannot be found")
-    if len(tracks) < (stated := int.from_bytes(header[2:4])):
+    stated = int.from_bytes(header[2:4])
+    if not tracks or (len(tracks) < stated and at < len(data) and b"MTrk".startswith(data[at:])):
+        raise ArrangeError(f"the file is cut short before track {len(tracks) + 1}; download or export it again")
+    if len(tracks) < stated:
         warnings.append(f"the file may be cut short: it holds only {len(tracks)} of its {stated} tracks")
     chunks = b"".join(b"MTrk" + len(track).to_bytes(4) + track for track in tracks)
     return b"MThd\0\0\0\6" + header[:2] + len(tracks).to_bytes(2) + header[4:] + chunks

@@ -28,6 +28,8 @@ from arrange_cli.music.timeline import Lane
 _KIT_KEYS = (35, 36, 37, 38, 39, 40, 42, 44, 46, 49, 51)  # kick, snare, hi-hat and the usual cymbals
 _GM2_DRUMS, _GM2_MELODIC, _XG_KITS = 120, 121, (126, 127)
 _SOUND_EFFECT = 120
+_PIANO_KEYS = (21, 108)
+_SWITCHES_BELOW, _SWITCHES_ABOVE = 48, 83  # samplers put them at the ends of the keyboard
 _STUCK, _LAST_CHORD = 32, 8  # quarters after the last attack
 LONGEST_PEDAL = 16  # quarters for which the pedal alone keeps a note sounding
 
@@ -95,28 +97,43 @@ def end_stuck_notes(parts: Parts, resolution: int) -> None:
         part.notes[part.notes[:, 1] > last_attack + _STUCK * resolution, 1] = last_attack + _LAST_CHORD * resolution
 
 
-def drop_keyswitches(parts: Parts) -> list[str]:
+def drop_keyswitches(parts: Parts, resolution: int) -> list[str]:
     """Take out the notes that only choose a sampler's articulation, with a line for each part that had any."""
     warnings = []
     for index, part in enumerate(parts.sounding):
-        switches = _keyswitches(part)
-        if switches.any():
+        switches = _keyswitches(part, resolution)
+        if switches.any() and not switches.all():
             part.notes = part.notes[~switches]
-            warnings.append(f"track {index}: left out {switches.sum()} keyswitch notes, far outside its range")
+            notes = "1 note" if switches.sum() == 1 else f"{switches.sum()} notes"
+            warnings.append(f"track {index}: left out {notes} outside its instrument's range, as keyswitches")
     return warnings
 
 
-def _keyswitches(part: Part) -> np.ndarray:
-    """They lie an octave or more outside the instrument's range, and as far from the rest of the part."""
-    pitch = part.notes[:, 2]
+def _keyswitches(part: Part, resolution: int) -> np.ndarray:
+    """A minority of the notes, outside the instrument's range and across a gap from the rest.
+
+    Real parts stray there too, so the narrower the gap, the more they must look like notes not meant to be heard.
+    """
+    start, end, pitch, velocity = part.notes.T
+    switches = np.zeros(len(pitch), bool)
     instrument = None if part.program == DRUMS else for_program(part.program)
-    low = max(21, min(instrument.range[0] - 12, 48)) if instrument else 0
-    inside = pitch[(pitch >= low) & (pitch <= 108)]
-    if not instrument or not len(inside):
-        return np.zeros(len(pitch), bool)
-    below = pitch < low
-    far_below = below.any() and inside.min() - pitch[below].max() > 12 and below.mean() < 0.5
-    return (below & far_below) | (pitch < min(12, inside.min() - 12)) | (pitch > max(108, inside.max() + 12))
+    if instrument is None:
+        return switches
+    changes_sound = len({program for _, program in part.controls.get(PROGRAM, ())}) > 1
+    low, high = _PIANO_KEYS if changes_sound else instrument.range
+    used = np.unique(pitch).tolist()
+    for below, above in zip(used, used[1:]):
+        lower, upper = below < min(low - 3, _SWITCHES_BELOW), above > max(high + 3, _SWITCHES_ABOVE)
+        if above - below > 3 and (lower or upper):
+            group = pitch <= below if lower else pitch >= above
+            gap = above - below
+            unheard = (velocity[group] <= 10).all() or ((end - start)[group] <= resolution / 7).all()
+            no_key = below < _PIANO_KEYS[0] if lower else above > _PIANO_KEYS[1]
+            with_notes = np.isin(start[group], start[~group]).mean() > 0.8
+            proven = (lower and (unheard or gap >= 24)) or (gap > 12 and (unheard or no_key or with_notes))
+            if proven and group.mean() <= 0.5:
+                switches |= group
+    return switches
 
 
 def pedalled_ends(parts: Parts, part: Part, resolution: int) -> np.ndarray:

@@ -41,17 +41,25 @@ def playing_order(parts: list[list[Element]]) -> list[int]:
     if not any(found.times or {"dacapo", "dalsegno"} & found.jumps.keys() for found in signs):
         return list(range(len(signs)))
     _spell_out(signs)
+    # Verovio's time grows faster than a score, so a run of measures without signs goes to it as one.
+    plain = _Signs()
+    starts = [k for k, here in enumerate(signs) if k == 0 or here != plain or signs[k - 1] != plain]
+    runs = [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(signs)])]
+    order = [k for run in _unfold([signs[start] for start in starts]) for k in runs[run]]
+    if not order:
+        raise ArrangeError("the score's repeats and jumps cannot be followed")
+    check_length(len(order))
+    return order
+
+
+def _unfold(signs: list[_Signs]) -> list[int]:
     import verovio
 
     verovio.enableLog(verovio.LOG_OFF)
     toolkit = verovio.toolkit()
     toolkit.setOptions({"breaks": "none"})
     timemap = toolkit.renderToTimemap({"includeMeasures": True}) if toolkit.loadData(_outline(signs)) else []
-    order = [int(entry["measureOn"][1:].split("-")[0]) for entry in timemap if "measureOn" in entry]
-    if not order:
-        raise ArrangeError("the score's repeats and jumps cannot be followed")
-    check_length(len(order))
-    return order
+    return [int(entry["measureOn"][1:].split("-")[0]) for entry in timemap if "measureOn" in entry]
 
 
 def _collect(measure: Element, signs: _Signs) -> None:
@@ -85,11 +93,13 @@ def _spell_out(signs: list[_Signs]) -> None:
     """Add what a player takes for granted and Verovio does not, and drop jumps that lead nowhere."""
     start, marked = 0, False  # of the passage that the next repeat sign goes back over
     ending: tuple[int, ...] = ()
+    played = len(signs)
     for k, here in enumerate(signs):
         following = signs[k + 1] if k + 1 < len(signs) else _Signs()
         if here.forward:
             start, marked = k, True
         ending = here.ending or ending
+        played += (k + 1 - start) * max(here.times - 1, 0)
         if here.times and not marked:
             signs[start].forward = marked = True
         here.closes = bool(ending and (here.closes or here.times or following.ending or k + 1 == len(signs)))
@@ -98,6 +108,7 @@ def _spell_out(signs: list[_Signs]) -> None:
         if (here.times or here.closes) and not following.ending:
             start, marked = k + 1, False
         ending = () if here.closes else ending
+    check_length(played)
     codas = [here for here in signs if "coda" in here.jumps]
     if len(codas) == 2 and not any("tocoda" in here.jumps for here in signs):
         codas[0].jumps["tocoda"] = codas[0].jumps.pop("coda")
