@@ -2,8 +2,8 @@
 
     python benchmarks/melody.py SONGS
 
-SONGS is a folder of songs with a songs.tsv, whose columns are `file`, `half` and `melody_track` (counted among symusic's
-tracks that have notes; empty if unknown).
+SONGS is a folder of songs with a songs.tsv, whose columns are `file`, `half` and `melody_track` (counted among
+symusic's tracks that have notes; empty if unknown).
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean, median
+from typing import Any
 
 import symusic
 
@@ -30,7 +31,7 @@ Line = set[tuple[int, int]]  # (sixteenth of the file, pitch class)
 
 
 def marked_line(path: Path, track: int) -> Line:
-    score = symusic.Score(path)
+    score: Any = symusic.Score(path)
     notes = sorted([each for each in score.tracks if len(each.notes)][track].notes, key=lambda note: note.pitch)
     return set({round(4 * note.time / score.ticks_per_quarter): note.pitch % 12 for note in notes}.items())
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from arrange_cli.music.leading import BASSES, LOW
-from arrange_cli.music.parts import Part, Passage
+from arrange_cli.music.parts import Event, Part, Passage, attacks
 
 DELAYS = (1, 2, 3, 4, 6, 8, 9, 12, 18, 24)  # ticks
 PURE = 0.75  # the share of a part's attacks that follow the tune, where it is a doubling
@@ -22,7 +22,6 @@ def without_doublings(passage: Passage, tune: Part, rest: list[Part]) -> list[Pa
 
 
 def _undoubled(passage: Passage, sung: dict[int, int], part: Part, floor: int) -> Part:
-    """Notes under both `floor` and the tune stay: they may be the only bass there is."""
     tops = [{start + o: pitch for o, pitch, _ in reversed(bar)} for start, bar in zip(passage.edges, part.bars)]
     delay = _echo_delay(sung, [top for bar in tops for top in bar.items()])
     hits = [sum(_follows(sung, tick - delay, pitch) for tick, pitch in bar.items()) for bar in tops]
@@ -33,11 +32,22 @@ def _undoubled(passage: Passage, sung: dict[int, int], part: Part, floor: int) -
         near = [k for k in range(max(0, b - 1), min(b + 2, len(bars))) if hits[k] >= PURE * len(tops[k])]
         if sum(hits[k] for k in near) >= 4:  # fewer may be chance
             bars[b] = [
-                (o, pitch, d)
-                for o, pitch, d in bar
-                if not _follows(sung, start + o - delay, pitch) or pitch < min(floor, sung[start + o - delay])
+                event
+                for chord in attacks(bar)
+                for event in _left_of(chord, sung.get(start + chord[0][0] - delay), floor)
             ]
     return replace(part, bars=bars) if any(hits) else part
+
+
+def _left_of(chord: list[Event], pitch: int | None, floor: int) -> list[Event]:
+    """A chord without its top, if that is the tune's note; bare octaves go altogether.
+
+    Notes under both `floor` and the tune stay: they may be the only bass there is.
+    """
+    if pitch is None or (chord[0][1] - pitch) % 12:
+        return chord
+    copies = 1 if any((event[1] - pitch) % 12 for event in chord) else len(chord)
+    return [event for k, event in enumerate(chord) if k >= copies or event[1] < min(floor, pitch)]
 
 
 def _follows(sung: dict[int, int], tick: int, pitch: int) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from arrange_cli.arranging.doublings import without_doublings
 from arrange_cli.arranging.melody_features import TopLine, describe
-from arrange_cli.arranging.melody_marks import SURE, lyric_odds, name_odds, sixteenths
+from arrange_cli.arranging.melody_marks import SURE, lyric_odds, mark_odds, name_odds, sixteenths
 from arrange_cli.arranging.melody_network import log_odds
 from arrange_cli.errors import ArrangeError
 from arrange_cli.music.leading import tunefulness
@@ -18,11 +18,12 @@ from arrange_cli.music.song import Note, Song
 from arrange_cli.music.texture import is_two_handed
 from arrange_cli.music.tune import Favour, skyline, with_interludes
 
-KEYBOARDS = {*range(24), 46}  # with mallets, organs and the harp
+ACCOMPANISTS = {*range(25), 46}  # keyboards, mallets, organs, the classical guitar and the harp
 BAND_SOUNDS = {4, 5, *range(16, 19), *range(25, 40), 50, 51, 54, 62, 63, *range(80, 104)}
-UNLIKELY = -3.0  # log odds under which even the best track is taken for accompaniment
+UNLIKELY, LIKELY = -3.0, 1.5  # log odds. Under the first, even the best track is taken for accompaniment
 MELODIC = 1.25  # the mean merit from which a top line is more than the top of some chords
 HOME_FAVOUR, TOP_FAVOUR = 1.2, 0.7
+UNSUNG_FAVOUR = 0.45  # in a song with no melody, riffs and hooks are the best there is
 
 
 @dataclass
@@ -55,11 +56,10 @@ def split_tune(song: Song, passage: Passage, melody: int | None = None) -> tuple
         raise ArrangeError(f"track {melody} has no pitched notes, so it cannot be the melody")
     found = _find(song, passage)
     source = found.melody if melody is None else passage.parts[tracks.index(melody)]
-    rest = [part for part in passage.parts if part.pitches]
     if source:
         tune, rest = _sung_line(song, passage, source, found.odds)
     else:
-        tune, rest = with_interludes(passage, None, rest, _favour(passage, found), least=1)
+        tune, rest = with_interludes(passage, None, passage.parts, _favour(passage, found), least=1)
     return tune, without_doublings(passage, tune, rest) if tune else rest
 
 
@@ -73,20 +73,19 @@ def _find(song: Song, passage: Passage) -> _Finding:
     if not tracks:
         return _Finding(None, None, {})
     parts, lines = list(tracks), [_top_line(track.notes) for track in tracks.values()]
-    syllables = sixteenths(lyric.onset for lyric in song.lyrics)
-    marks = np.array([name_odds(track.name) for track in tracks.values()])
-    marks += [lyric_odds(set(line.steps.tolist()), syllables) for line in lines]
+    marks = np.array([mark_odds(song, track) for track in tracks.values()])
     learned = log_odds(describe([part.program for part in parts], lines, np.array(passage.edges), song.bpm))
     odds = dict(zip(parts, (learned + marks).tolist()))
     if _is_score(passage, parts):
         # The network knows songs, whose singer is seldom the highest player. In a score the tune is on top.
-        ranks = [part.height + 24 * part.activity - 4 * min(part.thickness, 3) for part in parts] + 2 * marks
-        home = parts[ranks.argmax()]
-        if marks[ranks.argmax()] >= SURE or (len(parts) == 1 and home.thickness < 1.1 and not is_two_handed(home)):
+        ranks = [part.height + 24 * part.activity - 4 * min(part.thickness, 3) for part in parts]
+        names = np.array([name_odds(track.name) for track in tracks.values()])
+        home = parts[np.argmax(ranks + 2 * names + 128 * (marks >= SURE))]
+        if marks.max() >= SURE or (len(parts) == 1 and home.thickness < 1.1 and not is_two_handed(home)):
             return _Finding(home, home, odds)
         return _Finding(None, home if _is_melodic(passage, home) else None, odds, is_score=True)
     best = max(odds, key=odds.__getitem__)
-    if odds[best] > UNLIKELY and (marks[parts.index(best)] >= SURE or _is_melodic(passage, best)):
+    if odds[best] > UNLIKELY and (odds[best] > LIKELY or _is_melodic(passage, best)):
         return _Finding(best, best, odds)
     return _Finding(None, None, odds)
 
@@ -102,7 +101,7 @@ def _is_score(passage: Passage, parts: list[Part]) -> bool:
         return True
     if (passage.drums and passage.drums.activity > 0.4) or any(part.program in BAND_SOUNDS for part in parts):
         return False
-    soloists = [part for part in parts if part.program not in KEYBOARDS]
+    soloists = [part for part in parts if part.program not in ACCOMPANISTS]
     if soloists:
         return len(soloists) > 2 or len(soloists) == len(parts)
     return not (any(part.thickness < 1.1 for part in parts) and any(is_two_handed(part) for part in parts))
@@ -118,12 +117,22 @@ def _is_melodic(passage: Passage, part: Part) -> bool:
 
 def _favour(passage: Passage, found: _Finding) -> Favour:
     if not found.is_score:
-        return {part: min(0.6, max(-0.3, 0.1 * (odds + 6))) for part, odds in found.odds.items()}
+        base = 0 if found.melody else UNSUNG_FAVOUR
+        return {part: base + min(0.6, max(-0.3, 0.1 * (odds + 6))) for part, odds in found.odds.items()}
     favour = {part: np.full(len(part.bars), HOME_FAVOUR * (part is found.home)) for part in found.odds}
     for b in range(len(passage.metres) if found.home else 0):
-        if len(playing := sounding(favour, b)) > 1 or found.home in playing:
-            favour[playing[0]][b] += TOP_FAVOUR
+        playing = sounding(favour, b)
+        if found.home in playing:
+            favour[playing[0]][b] += -TOP_FAVOUR if _is_pedal_point(playing[0], b) else TOP_FAVOUR
+        elif len(playing) > 1:  # a part left alone may be only an accompaniment, and must lead on its merits
+            favour[playing[0]][b] += HOME_FAVOUR
     return favour
+
+
+def _is_pedal_point(part: Part, b: int) -> bool:
+    """Whether bar b is one of three in a row on a single pitch."""
+    runs = (part.bars[first : first + 3] for first in range(max(0, b - 2), b + 1))
+    return any(len(run) == 3 and all(run) and len({event[1] for bar in run for event in bar}) == 1 for run in runs)
 
 
 def _sung_line(song: Song, passage: Passage, source: Part, odds: dict[Part, float]) -> tuple[Part | None, list[Part]]:
@@ -132,11 +141,12 @@ def _sung_line(song: Song, passage: Passage, source: Part, odds: dict[Part, floa
         tune, _ = skyline(source, passage.edges)
     else:
         tune = Part(source.program, [[chord[0] for chord in attacks(bar)] for bar in source.bars], melody=True)
-    rest = [without(part, tune) if part is source else part for part in passage.parts]
-    singers = _other_singers(song, passage, tune, {part: odds[part] for part in rest if part in odds})
-    shared, left = with_interludes(passage, tune, singers, dict.fromkeys(singers, HOME_FAVOUR), least=1)
-    rest = [part for part in rest if part not in singers and part.pitches] + left
-    return with_interludes(passage, shared, rest, _favour(passage, _Finding(source, source, odds)))
+    left = {part: [part] for part in odds} | {source: [without(source, tune)]}
+    for singer in _other_singers(song, passage, tune, {part: odds[part] for part in odds if part is not source}):
+        shared, left[singer] = with_interludes(passage, tune, [singer], {singer: HOME_FAVOUR}, least=1)
+        tune = shared or tune
+    rest = [part for parts in left.values() for part in parts]
+    return with_interludes(passage, tune, rest, _favour(passage, _Finding(source, source, odds)))
 
 
 def _other_singers(song: Song, passage: Passage, tune: Part, odds: dict[Part, float]) -> list[Part]:
@@ -148,4 +158,5 @@ def _other_singers(song: Song, passage: Passage, tune: Part, odds: dict[Part, fl
         struck = sixteenths(passage.edges[b] + event[0] for b in rests for event in part.bars[b])
         return lyric_odds(struck, unsung) >= SURE
 
-    return [part for part in odds if part.thickness < 2.5 and (odds[part] > 0 or sings(part))]
+    likeliest = sorted(odds, key=odds.__getitem__, reverse=True)
+    return [part for part in likeliest if part.thickness < 2.5 and (odds[part] > 0 or sings(part))]

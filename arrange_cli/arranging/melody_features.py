@@ -69,7 +69,7 @@ def _shares(values: np.ndarray, bins: Sequence[int]) -> np.ndarray:
 
 def _entropy(values: np.ndarray) -> float:
     shares = np.bincount(values) / max(1, len(values))
-    return -shares @ np.log(shares + 1e-9)
+    return float(-shares @ np.log(shares + 1e-9))
 
 
 def _habits(line: TopLine, edges: np.ndarray, bpm: float) -> list[float]:

@@ -9,7 +9,7 @@ import typer
 def train_melody(
     data: Annotated[Path, typer.Option(metavar="DIR", help="A packed corpus. Its songs that mark a melody are used.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the weights, as safetensors.")],
-    epochs: Annotated[int, typer.Option(min=1, help="Passes over the songs.")] = 12,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over the songs.")] = 6,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same weights on one machine.")] = 0,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
 ) -> None:

@@ -84,7 +84,7 @@ def _covers(struck: Sequence[Attack]) -> tuple[list[bool], list[bool]]:
     held: list[Attack] = []  # attacks that were on top, and sound on by more than a legato overlap
     for attack in struck:
         held = [h for h in held if h.end - attack.start > min(3, (h.end - h.start) // 3)]
-        fingered = any(h.pitch - attack.pitch > 2 * (h.end == attack.end) and is_fingered(h) for h in held)
+        fingered = any(h.pitch > attack.pitch and is_fingered(h) and not _steps_down(h, attack) for h in held)
         covered.append(fingered)
         sunk.append(fingered or bool(held and held[-1].pitch - attack.pitch > 7))
         if not sunk[-1]:
@@ -92,12 +92,24 @@ def _covers(struck: Sequence[Attack]) -> tuple[list[bool], list[bool]]:
     return covered, sunk
 
 
+def _steps_down(held: Attack, attack: Attack) -> bool:
+    """Whether the two look like neighbours in a tune, under one pedal."""
+    return (
+        held.end == attack.end
+        and held.pitch - attack.pitch <= 2
+        and held.end - held.start <= 4 * (attack.end - attack.start)
+    )
+
+
 def _odds(struck: Sequence[Attack], covered: Sequence[bool], sunk: Sequence[bool]) -> list[float]:
     """Rough log odds that each attack's top note is the tune's."""
     bars = range(struck[-1].bar + 1)
     over: list[list[int]] = [[] for _ in bars]  # the pitches heard on top in each bar
     under: list[list[int]] = [[] for _ in bars]  # and those heard beneath, octave doublings aside
+    figures: list[set[tuple[int, int]]] = [set() for _ in bars]  # the pitch and length of what moves under the tune
     for attack, beneath in zip(struck, sunk):
+        if beneath:
+            figures[attack.bar].add(attack.events[0][1:])
         (under if beneath else over)[attack.bar].append(attack.pitch)
         under[attack.bar] += [pitch for _, pitch, _ in attack.events[1:] if attack.pitch - pitch != 12]
     peaks = [max(pitches, default=0) for pitches in over]
@@ -107,6 +119,7 @@ def _odds(struck: Sequence[Attack], covered: Sequence[bool], sunk: Sequence[bool
             bar = attack.bar
             around = slice(max(0, bar - 2), bar + 3)
             tops, inner = ([pitch for heard in layer[around] for pitch in heard] for layer in (over, under))
+            figure = set().union(*figures[around])
             level = median([peak for peak in peaks[max(0, bar - 8) : bar + 9] if peak] or [0])
         pitch = attack.pitch
         accompanies = inner.count(pitch)
@@ -117,6 +130,7 @@ def _odds(struck: Sequence[Attack], covered: Sequence[bool], sunk: Sequence[bool
             - (5 if covered[k] else 1.5 * sunk[k])
             - 2.6 * accompanies / (accompanies + tops.count(pitch))
             - (0.17 if inner else 0.05) * depth
+            - 1.3 * ((pitch, attack.end - attack.start) in figure and steps < 2 and len(attack.events) == 1)
             + 0.6 * steps
             + 0.9 * (pitch - attack.events[-1][1] > 12 and not sunk[k])
         )

@@ -75,7 +75,8 @@ def with_interludes(
                 take(part, b, _after(line[b], _free_from(passage, sung, b)))
         for part, line, bars in turns:
             if (b := bars.start - 1) in line and line[bars.start]:
-                take(part, b, _after(line[b], _free_from(passage, lead, b) or passage.metres[b].length // 2))
+                earliest = 0 if lead[b] else passage.metres[b].length // 2
+                take(part, b, _after(line[b], max(earliest, _free_from(passage, lead, b))))
             if (b := bars.stop) in line and line[b - 1]:
                 take(part, b, _before(line[b], lead[b][0][0] if lead[b] else QUARTER))
     left = [without(part, taken[part]) if taken[part].pitches else part for part in rest]

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 import zlib
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +18,9 @@ from arrange_cli.errors import ArrangeError
 from arrange_cli.files.atomic import write_atomically
 from arrange_cli.music.parts import is_pitched
 from arrange_cli.training.corpus import SHARDS, Record, read_shard
+from arrange_cli.training.data.intake import title_of
 
-WIDTH = 64
+WIDTH = 128
 BATCH = 128
 SAME_LINE = 0.8  # the agreement from which a track counts as holding the marked line
 
@@ -50,8 +50,7 @@ def marked_songs(folder: Path) -> list[Record]:
 
 def is_held_out(song: Record) -> bool:
     """One title in eight, with all its versions."""
-    title = re.sub(r"\W", "", PurePosixPath(song.name).name.partition(".")[0].lower())
-    return zlib.crc32(title.encode()) % 8 == 0
+    return zlib.crc32(title_of(song.name).encode()) % 8 == 0
 
 
 def example(song: Record, rng: np.random.Generator | None = None, *, backing: bool = False) -> Example | None:
