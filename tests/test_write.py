@@ -5,6 +5,7 @@ import wave
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from arrange_cli.files.engraving import engrave
 from arrange_cli.files.notation.score import lay_out
 from arrange_cli.files.read import read_song
 from arrange_cli.files.write import check_output, write_song
-from arrange_cli.music.song import Lyric, Mark, Note, Tempo
+from arrange_cli.music.song import Chord, Key, Lyric, Mark, Note, Tempo
 
 MARKUP = '</script><img src=x onerror="alert(1)">'
 TYPST = '#panic("x") $a$ *b*'
@@ -106,6 +107,20 @@ def test_an_engraved_part_keeps_marks_over_its_rests():
     (page,) = engrave(laid_out, laid_out.parts[1])
     assert page.count('class="multiRest"') == 1
     assert ">A<" in page and "♩" in page and "Leipzig" not in page
+
+
+def test_an_added_tone_is_engraved_once():
+    (page,) = engrave(lay_out(score(player("guitar", line([48], 60)), chords=[Chord(0, 48, 0, (0, 4, 7, 2), 0)])))
+    assert ">C(add9)<" in page
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_each_staff_is_engraved_with_its_own_key_change(first):
+    band = [player(name, line([48] * 2, 60)) for name in ("drums", "clarinet", "flute")][first:]
+    (page,) = engrave(lay_out(score(*band, keys=[Key(0, 0), Key(48, 1)])))
+    last_bar = ElementTree.fromstring(page).findall(".//{*}g[@class='measure']")[-1]
+    sharps = [len(staff.findall(".//*[@class='keyAccid']")) for staff in last_bar.findall("*[@class='staff']")]
+    assert sharps == [0, 3, 1][first:]
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")

@@ -119,7 +119,8 @@ def _list_part(listing: Element, part: Part, number: int, *, named: bool) -> Non
 
 def _add_tempo_and_mark(bar: Element, measure: Measure) -> None:
     if measure.mark:
-        _add_record(_add(bar, "direction", placement="above"), "direction-type", rehearsal=printable(measure.mark))
+        kind = _add(_add(bar, "direction", placement="above"), "direction-type")
+        _add(kind, "rehearsal", printable(measure.mark), halign="left")
     if measure.bpm is not None:
         direction = _add(bar, "direction", placement="above")
         metronome = _add_record(_add(direction, "direction-type"), "metronome", beat_unit="quarter")
@@ -154,7 +155,8 @@ class _PartWriter:
         self.around: dict[int, list[tuple[int, Symbol | Marking]]] = defaultdict(list)
         items: list[tuple[int, Symbol | Marking]] = [*symbols, *((each.onset, each) for each in part.markings)]
         for onset, item in items:
-            self.around[measure_at(measures, onset)].append((onset, item))
+            lifted = item == Marking(onset, "pedal", "stop")  # it belongs to the bar that it ends
+            self.around[measure_at(measures, onset - lifted)].append((onset, item))
 
     def write(self, root: Element, *, top: bool, alone: bool) -> None:
         element = _add(root, "part", id=self.name)
@@ -247,6 +249,7 @@ class _PartWriter:
                 place_up_to(stem.onset + stem.value.end - stem.value.start, stem.onset)
                 for head in stem.heads or (None,):
                     self._note(bar, stem, head, 4 * staff + voice + 1, staff + 1)
+        place_up_to(measure.end + 1, measure.end)  # a pedal lifted at the bar line
 
     def _staff_of(self, item: Symbol | Marking) -> int:
         return len(self.part.staves) - 1 if isinstance(item, Marking) and item.kind == "pedal" else 0

@@ -47,7 +47,7 @@ def dynamics(player: Player, measures: Sequence[Measure]) -> Iterator[Marking]:
 def pedalling(player: Player, end: int) -> list[Marking]:
     marks: list[Marking] = []
     for down, up in player.pedal:
-        up = min(up, end - 1)
+        up = min(up, end)
         if down >= up or (marks and up <= marks[-1].onset):
             continue
         if marks and down - marks[-1].onset <= _PEDAL_CHANGE:
