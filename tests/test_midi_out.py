@@ -1,5 +1,7 @@
+import csv
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from building import (
     GS_RESET,
@@ -21,8 +23,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arrange_cli.errors import ArrangeError
+from arrange_cli.files.midi.events import is_attack
 from arrange_cli.files.midi_out import midi_bytes
-from arrange_cli.files.read import parse_song, read_parts
+from arrange_cli.files.read import parse_song, read_parts, read_song
 from arrange_cli.music.grid import Metre, lay_bars, tidy, with_pickup
 from arrange_cli.music.instruments import DRUMS
 from arrange_cli.music.song import Key, Lyric, Mark, Note, Song, Tempo, Track
@@ -190,3 +193,27 @@ def test_edits_survive_being_read_and_written_again(tmp_path):
 def test_read_parts_refuses_another_song(other, why, tmp_path):
     with pytest.raises(ArrangeError, match=f"time line: .*{why}"):
         read_parts(saved(tmp_path, midi([*chunks(), other])), read(chunks()))
+
+
+def test_marked_melodies_stay_in_their_sixteenths(shared):
+    symusic = pytest.importorskip("symusic")
+
+    def ticks(track):
+        return set(track.notes.numpy()["time"].tolist())
+
+    def sixteenths(track, score):
+        return {round(4 * tick / score.ticks_per_quarter) for tick in ticks(track)}
+
+    kept = []
+    with (shared / "songs/songs.tsv").open() as table:
+        marked = [row for row in csv.DictReader(table, delimiter="\t") if row["melody_track"]]
+    for row in marked:
+        path = shared / "songs" / row["file"]
+        source, song = symusic.Score(path), read_song(path)
+        melody = [track for track in source.tracks if len(track.notes)][int(row["melody_track"])]
+        attacks = [{tick for tick, message in track.events.events if is_attack(message)} for track in song.tracks]
+        ours = song.tracks[int(np.argmin([len(each ^ ticks(melody)) for each in attacks]))]
+        output = symusic.Score.from_midi(midi_bytes(replace(song, tracks=[replace(ours, events=None)])))
+        before, after = sixteenths(melody, source), sixteenths(output.tracks[0], output)
+        kept.append(len(before & after) / len(before))
+    assert np.mean(kept) > 0.998 and min(kept) > 0.98

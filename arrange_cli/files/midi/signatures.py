@@ -58,7 +58,7 @@ def metre_messages(bars: list[Bar]) -> list[tuple[int, Any]]:
         numerator, denominator = bar.numerator, bar.denominator
         if bar.start == 0 and has_pickup(bars):
             units = [unit for unit in (denominator, 4, 8, 16) if bar.length * unit % (4 * QUARTER) == 0]
-            if units:
+            if units and bar.length * units[0] < 256 * 4 * QUARTER:
                 numerator, denominator = bar.length * units[0] // (4 * QUARTER), units[0]
         if (numerator, denominator) != running:
             found.append((bar.start, mido.MetaMessage("time_signature", numerator=numerator, denominator=denominator)))
