@@ -79,17 +79,21 @@ def train(settings: Settings, corpus: Corpus, folder: Path, machine: Machine, wa
         raise ArrangeError(f"these songs give no example of {' or '.join(settings.tasks)} to train on")
     run.check_folder(folder, settings)
     state = run.load_state(folder)
-    if state.reports and settings.progress(state.reports[-1].step, state.reports[-1].seconds) == 1:
+    step, seconds = (state.reports[-1].step, state.reports[-1].seconds) if state.reports else (0, 0.0)
+    if settings.progress(step, seconds) == 1:
         watcher.say(f"{folder} has already finished. To train it further, give --init {folder} and a new --out.")
         return
     model = Transformer.from_checkpoint(load_checkpoint(folder)) if state.reports else _first_model(settings)
-    start = f"resuming after step {state.reports[-1].step}" if state.reports else f"from {settings.init}"
+    start = f"resuming after step {step}" if state.reports else f"from {settings.init}"
     watcher.say(f"Model: {sum(map(torch.numel, model.parameters())):,} parameters, {start}")
     if idle := [task for task in settings.tasks if task not in rows.shares]:
         watcher.say(f"These songs give no examples for: {', '.join(idle)}")
 
     with ExitStack() as stack:
         stack.enter_context(team.joined(machine.device))
+        if team.total(abs(team.total(step) - step * team.size)):
+            raise ArrangeError(f"the machines see different runs in {folder}; it must be on a disk that they share")
+        batches = _batches(rows, settings, machine, step)  # before the lock, which forked loaders would hold too
         piece = max(size for size in range(1, machine.piece + 1) if own_rows % size == 0)  # one shape, compiled once
         learner = Learner(model, settings.optimizer, machine.device, team, piece)
         if state.reports:
@@ -99,10 +103,9 @@ def train(settings: Settings, corpus: Corpus, folder: Path, machine: Machine, wa
             stack.enter_context(run.claimed(folder, settings))
             keeper = _Keeper(learner, folder, _held_out_rows(corpus, settings, rows), state.reports, watcher)
             stack.callback(keeper.board.close)
-        step, seconds = (state.reports[-1].step, state.reports[-1].seconds) if state.reports else (0, 0.0)
         del state
         try:
-            _take_steps(settings, learner, _batches(rows, settings, machine, step), step, seconds, keeper, watcher)
+            _take_steps(settings, learner, batches, step, seconds, keeper, watcher)
         except torch.OutOfMemoryError as error:
             raise ArrangeError(f"{piece} rows at once do not fit the GPU's memory; lower --micro-batch") from error
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import torch
 from torch import distributed
 
+from arrange_cli.errors import ArrangeError
+
 
 @dataclass(frozen=True)
 class Team:
@@ -32,6 +34,8 @@ class Team:
     @contextmanager
     def joined(self, device: torch.device) -> Iterator[None]:
         if device.type == "cuda":
+            if self.local_size > (cards := torch.cuda.device_count()):
+                raise ArrangeError(f"{self.local_size} processes need a GPU each, and this machine has {cards}")
             torch.cuda.set_device(self.local_rank)
         if self.size > 1:
             distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ PASSAGE = 8  # bars
 class TextSize(NamedTuple):
     tokens_a_bar: float
     tokens_a_note: float
-    entropy_a_bar: float  # bits: the tokens of a bar times the entropy of the tokens' frequencies in all the text
+    entropy_a_bar: float  # -p log2 p summed over a bar's tokens, where p is the token's share of that bar
 
 
 def texts(corpus: Corpus, remi_plus: bool) -> Iterator[list[list[int]]]:
@@ -30,13 +31,14 @@ def texts(corpus: Corpus, remi_plus: bool) -> Iterator[list[list[int]]]:
 
 
 def text_size(songs: Iterable[list[list[int]]]) -> TextSize:
-    counts = np.zeros(len(v.WORDS), int)
-    for bars in songs:
-        counts += np.bincount(np.concatenate(bars), minlength=len(counts))
-    tokens, bars_in_all, notes = counts.sum(), counts[v.BAR_END], counts[v.PITCH : v.DURATION].sum()
-    used = counts[counts > 0]
-    bits = -(used * np.log2(used / tokens)).sum()
-    return TextSize(float(tokens / bars_in_all), float(tokens / notes), float(bits / bars_in_all))
+    bars = tokens = notes = 0
+    entropy = 0.0
+    for bar in chain.from_iterable(songs):
+        counts = np.bincount(bar)
+        shares = counts[bar] / len(bar)
+        bars, tokens, notes = bars + 1, tokens + len(bar), notes + int(counts[v.PITCH : v.DURATION].sum())
+        entropy -= float(shares @ np.log2(shares))
+    return TextSize(tokens / bars, tokens / notes, entropy / bars)
 
 
 def perplexity_a_note(

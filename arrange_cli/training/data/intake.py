@@ -7,12 +7,13 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from arrange_cli.arranging.analysis import song_key
 from arrange_cli.arranging.melody import find_melody
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.limits import MOST_SCORE_BYTES
 from arrange_cli.files.read import parse_song
 from arrange_cli.music.instruments import DRUMS
-from arrange_cli.music.keys import estimate_key, normalizing_shift
+from arrange_cli.music.keys import normalizing_shift
 from arrange_cli.music.parts import Part, is_pitched, passage_of
 from arrange_cli.music.song import QUARTER, Song
 from arrange_cli.training.corpus import LONGEST_REST, Record
@@ -58,8 +59,7 @@ def record_of(song: Song, name: str) -> Record:
     if len(passage.metres) > MOST_BARS:
         raise Skipped("too long")
     pitched = [index for index, track in enumerate(song.tracks) if is_pitched(track.program)]
-    shift = normalizing_shift(estimate_key(note for index in pitched for note in song.tracks[index].notes))
-    record = Record(name, "files", "", song.bpm, shift, passage.metres, [], [])
+    record = Record(name, "files", "", song.bpm, normalizing_shift(song_key(song)), passage.metres, [], [])
     places: dict[tuple[int, bytes], int] = {}  # a track that only layers another is left out
     for index, part in [*zip(pitched, passage.parts), *([(-1, passage.drums)] if passage.drums else [])]:
         notes = _playable_notes(part, passage.edges)

@@ -5,13 +5,17 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+import os
+import signal
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from importlib.metadata import version
+from multiprocessing import parent_process
 from pathlib import Path
+from threading import Thread
 
 import numpy as np
 
@@ -69,11 +73,24 @@ def _grouped(entries: Sequence[Entry]) -> list[list[Entry]]:
 def _write_chunks(groups: dict[Path, list[Entry]], workers: int) -> Iterator[int]:
     with ExitStack() as stack:
         if workers > 1 and len(groups) > 1:
-            pool = ProcessPoolExecutor(min(workers, len(groups)))
+            pool = ProcessPoolExecutor(min(workers, len(groups)), initializer=_end_with_parent)
             stack.callback(pool.shutdown, cancel_futures=True)
             yield from pool.map(_write_chunk, groups, groups.values())
         else:
             yield from map(_write_chunk, groups, groups.values())
+
+
+def _end_with_parent() -> None:
+    """A worker that outlived a killed parent would hold the cache's lock for ever."""
+
+    def wait() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    Thread(target=wait, daemon=True).start()
 
 
 def _write_chunk(chunk: Path, entries: list[Entry]) -> int:

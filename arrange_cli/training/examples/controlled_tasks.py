@@ -133,7 +133,7 @@ def _taken_apart(excerpt: Excerpt) -> Reduction:
     tune: Part | None
     if record.solo:
         right, *left = sorted(passage.parts, key=lambda part: -part.height)
-        tune, under = skyline(right)
+        tune, under = skyline(right, passage.edges)
         rest = [part for part in (under, *left) if part.pitches]
     else:
         tune = next((part for part in passage.parts if part.melody), None)
