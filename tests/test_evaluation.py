@@ -67,7 +67,7 @@ def test_a_case_has_its_true_history_unless_that_is_ablated_or_too_long(corpus):
     first, second, *_ = draw_cases(corpus, "band", 999, Method(), 2048)
     assert first.history == [] and second.history == first.target
     assert second.prompt[: len(first.prompt) + len(first.target)] == first.prompt + first.target
-    for method, context in ((Method(history=False), 2048), (Method(), 200)):
+    for method, context in ((Method(history=False), 2048), (Method(), 3 * len(first.prompt + first.target) // 2)):
         assert [case.prompt.count(v.SEP) for case in draw_cases(corpus, "band", 999, method, context)] == [1] * 32
 
 

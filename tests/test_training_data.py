@@ -96,12 +96,18 @@ def test_slakh_keeps_its_split_and_look_alikes_leave_the_training_set(tmp_path, 
     slakh(folder, "train", 4, midi_bytes(replace(band_song(4), tracks=band_song(4).tracks[:1])))
     slakh(folder, "train", 5, song_bytes(2, key=3))
     cover = band_song(6, bars=32)
-    cover.tracks[0] = band_song(1, bars=32, key=-5).tracks[0]
+    cover.tracks[0] = band_song(1, bars=12, key=-5).tracks[0]
     slakh(folder, "train", 6, midi_bytes(cover))
     corpus = corpus_of(folder, cache)
     splits = {title_of(corpus.record(k).name): corpus.table["split"][k] for k in range(len(corpus))}
     assert splits == {"Track00001": b"test", "Track00002": b"validation", "Track00004": b"train"}
     assert corpus.skipped == {"Slakh stems and omitted tracks": 7, "near-copies": 1, "like a held-out song": 1}
+
+
+def test_songs_too_alike_to_split_are_all_trained_on(tmp_path, cache):
+    (tmp_path / "first.mid").write_bytes(song_bytes(1, bars=12))
+    (tmp_path / "second.mid").write_bytes(song_bytes(1, bars=48))
+    assert corpus_of(tmp_path, cache).table["split"].tolist() == [b"train", b"train"]
 
 
 def test_a_packed_corpus_is_taken_as_it_is(tmp_path, cache):

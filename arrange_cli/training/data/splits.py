@@ -32,6 +32,8 @@ def split_songs(table: np.ndarray, prints: Callable[[], Iterable[Prints]]) -> tu
     held = ~training & ~copies
     alike = like_held_out(prints, held, training) | held
     leaked = training & np.isin(table["title"], table["title"][alike])
+    if open_.all() and (leaked == training).all():  # a few songs, all alike: none can be held out
+        table["split"], leaked[:] = b"train", False
     kept = table[~copies & ~leaked]
     loose = ~kept["packed"]
     kept["weight"][loose] = _versions(kept["title"][loose]) ** -0.5
