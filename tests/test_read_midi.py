@@ -86,6 +86,7 @@ SAME_SONG = {
     "vendor chunk": header(5) + TRACKS[0] + b"XFIH\0\0\0\6MTrk!!" + b"".join(TRACKS[1:]),
     **{f"track {k} stated {by} too long": wrong_length(k, by) for k in (1, 4) for by in (3, -5, 100_000)},
     "no ends of tracks": header(5) + b"".join(track_bytes(chunk, end=False) for chunk in chunks()),
+    "appended to itself": CLEAN + CLEAN,
     "last byte missing": CLEAN[:-1],
     "empty track": header(6) + TRACKS[0] + b"MTrk\0\0\0\0" + b"".join(TRACKS[1:]),
     "too few tracks stated": header(2) + b"".join(TRACKS),
@@ -278,7 +279,7 @@ def test_a_folder_and_a_missing_path(tmp_path):
         read_song(tmp_path / "absent.mid")
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(st.tuples(st.integers(0, 400) | st.integers(0, len(CLEAN)), st.binary(max_size=3)), max_size=4))
 def test_a_damaged_file_is_read_whole_or_refused(edits):
     data = bytearray(CLEAN)

@@ -40,7 +40,8 @@ def repair(data: bytes, warnings: list[str]) -> bytes:
     header = data[start + 8 : start + 14]
     tracks: list[bytes] = []
     at = start + 14
-    while (found := _next_track(data, at)) >= 0:
+    # A second header starts another file, as when a download was appended to itself.
+    while (found := _next_track(data, at)) >= 0 and b"MThd\0\0\0\6" not in data[at:found]:
         at = found
         stated_end = _chunk_end(data, at)
         end = stated_end if _chunk_starts(data, stated_end) else data.find(b"MTrk", at + 8)
