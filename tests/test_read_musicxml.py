@@ -84,6 +84,15 @@ FORMS = {
     "0123124": ["", SEGNO, '<sound tocoda="c"/>', '<sound dalsegno="s"/>', CODA],
     "012013": ["", text("To Coda"), text("D.C. al Coda"), direction("<coda/>")],
     "012312": ["", direction("<segno/>"), text("Fine"), text("D.S. al Fine")],
+    "0121341566": [
+        "",
+        FORWARD + SEGNO + '<sound tocoda="c"/>',
+        ending(1) + BACK,
+        ending(2),
+        text("D.S."),
+        CODA,
+        FORWARD + BACK,
+    ],
     "012": ["", '<sound dalsegno="nowhere"/>', ""],
 }
 

@@ -1,9 +1,12 @@
-"""The order in which a score's measures are played. Verovio unfolds the repeats, endings and jumps."""
+"""The order in which a score's measures are played. Verovio unfolds the repeats and endings.
+
+Jumps are followed here, since some layouts of a coda crash Verovio 6.4 and the process with it.
+"""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from xml.etree.ElementTree import Element
 
 from arrange_cli.errors import ArrangeError
@@ -18,7 +21,6 @@ _JUMP_WORDS = {
     "fine": re.compile(r"fine\W*$", re.I),
 }
 _SIGNS = ("segno", "coda")
-_TARGETS = {"dalsegno": "segno", "tocoda": "coda"}
 
 
 @dataclass
@@ -38,8 +40,11 @@ def playing_order(parts: list[list[Element]]) -> list[int]:
     for measures in parts:
         for measure, found in zip(measures, signs):
             _collect(measure, found)
-    if not any(found.times or {"dacapo", "dalsegno"} & found.jumps.keys() for found in signs):
-        return list(range(len(signs)))
+    order = _repeated([replace(found, jumps={}) for found in signs]) if any(found.times for found in signs) else None
+    return _with_jumps(order or list(range(len(signs))), [found.jumps for found in signs])
+
+
+def _repeated(signs: list[_Signs]) -> list[int]:
     _spell_out(signs)
     # Verovio's time grows faster than a score, so a run of measures without signs goes to it as one.
     plain = _Signs()
@@ -47,9 +52,43 @@ def playing_order(parts: list[list[Element]]) -> list[int]:
     runs = [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(signs)])]
     order = [k for run in _unfold([signs[start] for start in starts]) for k in runs[run]]
     if not order:
-        raise ArrangeError("the score's repeats and jumps cannot be followed")
-    check_length(len(order))
+        raise ArrangeError("the score's repeats cannot be followed")
     return order
+
+
+def _with_jumps(order: list[int], jumps: list[dict[str, str]]) -> list[int]:
+    """A da capo or dal segno goes back once, without repeats and by the last endings, up to a fine or a coda."""
+    codas = [here for here in jumps if "coda" in here]
+    if len(codas) == 2 and not any("tocoda" in here for here in jumps):
+        codas[0]["tocoda"] = codas[0].pop("coda")  # the same sign is printed at both ends of the leap
+
+    def sign(name: str, label: str, among: range) -> int | None:
+        found = [k for k in among if name in jumps[k]]
+        return next((k for k in found if jumps[k][name] == label), found[0] if found else None)
+
+    last = {k: place for place, k in enumerate(order)}
+    straight: list[int] = []
+    for k in sorted(last):
+        straight += [k] if not straight or last[k] > last[straight[-1]] else []
+    played: list[int] = []
+    resume = 0
+    for place, k in enumerate(order):
+        if place < resume:
+            continue
+        played.append(k)
+        check_length(len(played))
+        back = sign("segno", jumps[k]["dalsegno"], range(k + 1)) if "dalsegno" in jumps[k] else None
+        if place < last[k] or (back is None and "dacapo" not in jumps[k]):
+            continue
+        for again in (each for each in straight if (back or 0) <= each <= k):
+            played.append(again)
+            if "fine" in jumps[again]:
+                return played
+            coda = sign("coda", jumps[again]["tocoda"], range(k + 1, len(jumps))) if "tocoda" in jumps[again] else None
+            if coda in last:
+                resume = order.index(coda)
+                break
+    return played
 
 
 def _unfold(signs: list[_Signs]) -> list[int]:
@@ -90,7 +129,7 @@ def _collect(measure: Element, signs: _Signs) -> None:
 
 
 def _spell_out(signs: list[_Signs]) -> None:
-    """Add what a player takes for granted and Verovio does not, and drop jumps that lead nowhere."""
+    """Add what a player takes for granted and Verovio does not."""
     start, marked = 0, False  # of the passage that the next repeat sign goes back over
     ending: tuple[int, ...] = ()
     played = len(signs)
@@ -109,17 +148,6 @@ def _spell_out(signs: list[_Signs]) -> None:
             start, marked = k + 1, False
         ending = () if here.closes else ending
     check_length(played)
-    codas = [here for here in signs if "coda" in here.jumps]
-    if len(codas) == 2 and not any("tocoda" in here.jumps for here in signs):
-        codas[0].jumps["tocoda"] = codas[0].jumps.pop("coda")
-    for jump, sign in _TARGETS.items():
-        targets = {here.jumps[sign]: f"{sign}{k}" for k, here in enumerate(signs) if sign in here.jumps}
-        for k, here in enumerate(signs):
-            if sign in here.jumps:
-                here.jumps[sign] = f"{sign}{k}"
-            if jump in here.jumps:
-                label = here.jumps.pop(jump)
-                here.jumps |= {jump: targets.get(label, next(iter(targets.values())))} if targets else {}
 
 
 def _outline(signs: list[_Signs]) -> str:
@@ -132,13 +160,10 @@ def _outline(signs: list[_Signs]) -> str:
         left += '<repeat direction="forward"/>' * here.forward
         right = f'<ending number="{ending}" type="stop"/>' * here.closes
         right += f'<repeat direction="backward" times="{here.times}"/>' * bool(here.times)
-        sounds = "".join(
-            f'<sound {name}="{"yes" if name in ("dacapo", "fine") else label}"/>' for name, label in here.jumps.items()
-        )
         measures.append(
             f'<measure number="{k + 1}" id="m{k}">{"" if k else "<attributes><divisions>1</divisions></attributes>"}'
             f'<barline location="left">{left}</barline><note><rest/><duration>1</duration><type>quarter</type></note>'
-            f'{sounds}<barline location="right">{right}</barline></measure>'
+            f'<barline location="right">{right}</barline></measure>'
         )
     return (
         '<?xml version="1.0"?><score-partwise version="4.0"><part-list><score-part id="P"><part-name/></score-part>'
