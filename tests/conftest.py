@@ -16,3 +16,10 @@ def shared():
     if not folder.is_dir():
         pytest.skip("no ../shared folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def engine():
+    from arrange_cli.model.loading import load_engine
+
+    return load_engine()

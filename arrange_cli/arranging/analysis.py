@@ -28,6 +28,11 @@ class Analysis:
     sections: list[Section]
     loudness: np.ndarray  # a velocity for each bar
     tick_seconds: np.ndarray  # a tick's length in each bar
+    has_words: bool
+
+    @property
+    def section_starts(self) -> list[int]:
+        return [self.passage.edges[section.first] for section in self.sections]
 
     @property
     def shift(self) -> int:
@@ -92,4 +97,6 @@ def analyze(song: Song, melody: int | None = None) -> Analysis:
     loudness = bar_loudness(song, passage)
     marked = {passage.bar_at(mark.onset + QUARTER) for mark in song.marks}
     sections = find_sections(passage, tune, rest, loudness, marked)
-    return Analysis(passage, key, tune, rest, chords, sections, loudness, _tick_seconds(song, passage))
+    return Analysis(
+        passage, key, tune, rest, chords, sections, loudness, _tick_seconds(song, passage), bool(song.lyrics and tune)
+    )

@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 
-from arrange_cli.arranging.analysis import Analysis, analyze
-from arrange_cli.arranging.casting import Player, seat_players
+from arrange_cli.arranging.analysis import analyze
+from arrange_cli.arranging.casting import seat_players
 from arrange_cli.arranging.drum_plan import plan_drums
 from arrange_cli.arranging.drumming import DrumTake
 from arrange_cli.arranging.dynamics import pans, with_dynamics
 from arrange_cli.arranging.finishing import finish
-from arrange_cli.arranging.markings import key_signatures, rehearsal_marks, sung_words
+from arrange_cli.arranging.markings import chord_symbols, key_signatures, rehearsal_marks, sung_words
 from arrange_cli.arranging.options import Options
 from arrange_cli.arranging.planner import plan_piece
 from arrange_cli.arranging.redoing import Redo
@@ -101,29 +101,28 @@ class Arranger:
         return [self._assemble(take, drum_take) for take, drum_take in zip(takes, drum_takes)]
 
     def _assemble(self, take: Take | None, drum_take: DrumTake | None) -> Song:
-        song, analysis, tracks = self.song, self.analysis, []
-        pitched = [player for player in self.players if player is not self.kit]
-        places = dict(zip(pitched, pans(len(pitched))))
-        for player in self.players:
-            if player is self.kit and drum_take:
-                tracks.append(Track(player.name, DRUMS, drum_take.notes(), instrument=player.instrument, role="drums"))
-            elif take:
-                tracks += [replace(track, pan=places[player]) for track in _parts(take, player, song, analysis)]
+        song, analysis = self.song, self.analysis
+        tracks = _parts(take, song) if take else []
+        if drum_take and self.kit:
+            tracks.append(Track(self.kit.name, DRUMS, drum_take.notes(), instrument=self.kit.instrument, role="drums"))
         tracks = [*self.kept, *tracks]
         return replace(
             song,
             tracks=self.redo.splice(tracks) if self.redo else tracks,
             keys=key_signatures(song, analysis),
             marks=rehearsal_marks(song, analysis),
-            chords=analysis.chords,
+            chords=song.chords or chord_symbols(analysis),
         )
 
 
-def _parts(take: Take, player: Player, song: Song, analysis: Analysis) -> list[Track]:
-    bars = [take.bars.get(b, {}).get(player, []) for b in range(len(analysis.passage.metres))]
-    tune = take.plan.tunes.get(player, [])
-    words = sung_words(song.lyrics, tune) if player.instrument.family == "voice" else []
-    return [
-        replace(track, notes=with_dynamics(track.notes, {note[:2] for note in tune}, analysis), lyrics=words)
-        for track in finish(take.plan, player, analysis.passage.notes_of(Part(0, bars)))
-    ]
+def _parts(take: Take, song: Song) -> list[Track]:
+    plan, passage, tracks, tunes = take.plan, take.plan.analysis.passage, [], []
+    words = sung_words(song.lyrics, passage.notes_of(plan.analysis.tune)) if plan.analysis.tune else []
+    for player, pan in zip(plan.cast.players, pans(len(plan.cast.players))):
+        bars = [take.bars.get(b, {}).get(player, []) for b in range(len(passage.metres))]
+        tune = plan.tunes.get(player, [])
+        for track in finish(plan, player, passage.notes_of(Part(0, bars))):
+            sung = {note.onset for note in track.notes} if player.instrument.family == "voice" else set()
+            tracks.append(replace(track, pan=pan, lyrics=[word for word in words if word.onset in sung]))
+            tunes.append(tune)
+    return with_dynamics(tracks, tunes, plan.analysis)

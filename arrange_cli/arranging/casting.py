@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arrange_cli.arranging.options import Options
 from arrange_cli.errors import ArrangeError
@@ -17,6 +17,7 @@ class Player:
     name: str
     instrument: Instrument
     span: Span  # what may be written for this player
+    lifted: float = 0  # the least pitch for a tune to lie at, for those typed after this player to fit under it
 
     @property
     def keyboard(self) -> bool:
@@ -26,7 +27,8 @@ class Player:
     def tune_aim(self) -> float:
         """Where a tune lies best: high enough to sing out and to leave room beneath."""
         low, high = self.instrument.comfort
-        return 73 if self.keyboard else low + (high - low) * (0.5 if self.instrument.family == "voice" else 0.62)
+        share = 0.5 if self.instrument.family == "voice" else 0.64
+        return max(self.lifted, 73 if self.keyboard else min(low + (high - low) * share, max(78, low + 10)))
 
 
 @dataclass
@@ -39,10 +41,24 @@ class Cast:
     tune_doubles: list[Player]
     bass_doubles: list[Player]
 
+    @property
+    def pads(self) -> list[Player]:
+        """Of several who accompany with chords, one takes the rhythm and the others hold them."""
+        chordal = [
+            player for player in self.players if player in (*self.inner, self.bass) and player.instrument.chordal
+        ]
+        chordal.sort(key=lambda player: (player is not self.bass, player.instrument.sustains, not player.keyboard))
+        return chordal[1:]
+
 
 def seat_players(instruments: Sequence[Instrument], options: Options) -> list[Player]:
     """The players in score order, numbered where an instrument is there twice."""
-    ordered = instruments if options.as_ordered else sorted(instruments, key=lambda instrument: instrument.order)
+    among_winds = all(each.family == "wind" or each.name == "horn" for each in instruments)
+
+    def place(instrument: Instrument) -> float:
+        return find_instrument("bassoon").order - 0.5 if among_winds and instrument.name == "horn" else instrument.order
+
+    ordered = instruments if options.as_ordered else sorted(instruments, key=place)
     counts, seen, players = Counter(instrument.name for instrument in ordered), Counter[str](), []
     for instrument in ordered:
         seen[instrument.name] += 1
@@ -51,6 +67,10 @@ def seat_players(instruments: Sequence[Instrument], options: Options) -> list[Pl
         if options.difficulty != "hard":
             high = min(high, instrument.comfort[1] + (0 if options.difficulty == "easy" else 5))
         players.append(Player(name, instrument, (instrument.comfort[0] if options.difficulty == "easy" else low, high)))
+    if options.as_ordered:
+        under = [player.instrument.comfort[0] for player in players[1:] if player.instrument.family != "drums"]
+        room = max((low + 8 + 4 * k for k, low in enumerate(under)), default=0)
+        players[0] = replace(players[0], lifted=min(room, players[0].span[1] - 7))
     return players
 
 
@@ -105,6 +125,10 @@ def cast_players(pitched: list[Player], options: Options, tune: bool, bass: bool
         if rival and rival.instrument.lead >= lead.instrument.lead - 1 and rival not in cast.tune_doubles:
             cast.second = rival
     if bottom and len(lines) >= 6:
-        cast.bass_doubles = [player for player in lines if player.instrument.comfort[0] <= 36][-1:]
+        low = [player for player in lines if player.instrument.comfort[0] <= 36]
+        cast.bass_doubles = sorted(low, key=lambda player: player.instrument.breathes)[:1]
+        high = [player for player in lines if player.instrument.lead >= 8 and player is not cast.second]
+        if lead and not cast.tune_doubles:
+            cast.tune_doubles = sorted(high, key=lambda player: not player.instrument.breathes)[:1]
     cast.inner = [player for player in inner if player not in cast.tune_doubles + cast.bass_doubles]
     return cast

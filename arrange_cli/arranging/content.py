@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from arrange_cli.music.parts import Event, Metre, attacks, pool
+from arrange_cli.music.parts import Event, Metre, Part, Passage, attacks, pool
+from arrange_cli.music.song import QUARTER
 
 NOTES_A_QUARTER = 7
 
@@ -45,3 +46,15 @@ def thin(events: Iterable[Event], metre: Metre, notes_a_quarter: float = NOTES_A
         elif pitch in last and (before := kept[last[pitch]])[0] + before[2] + 6 >= onset:
             kept[last[pitch]] = (before[0], pitch, min(120, onset + duration - before[0]))
     return kept
+
+
+def contents_of(passage: Passage, parts: list[Part]) -> list[list[Event]]:
+    """The model sees only a bar's attacks, so it is also shown what is held through most of the bar."""
+    bars = [[event for part in parts for event in part.bars[b]] for b in range(len(passage.metres))]
+    ringing: list[Event] = []
+    contents = []
+    for bar, metre in zip(bars, passage.metres):
+        held = [event for event in ringing if event[2] >= min(metre.length, 2 * QUARTER) or not bar]
+        contents.append(thin(bar + held, metre))
+        ringing = [(0, p, o + d - metre.length) for o, p, d in bar + ringing if o + d - metre.length >= QUARTER]
+    return contents

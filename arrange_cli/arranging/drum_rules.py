@@ -68,6 +68,8 @@ class DrumRules:
         costs = self.strokes[onset].copy()
         if struck:
             costs[struck[-1] :] = np.inf
+        if self.filling[onset] and struck:
+            costs[KICK + 1 :] += 5  # a fill goes from hand to hand
         if not self.filling[onset] and any(key > SNARE for key in struck):
             costs[SNARE + 1 :] = np.inf  # the other hand stays free for the snare
         costs[: min(self.owed.get(onset, {0}))] += self.closing_cost(onset, struck)

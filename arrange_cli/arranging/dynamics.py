@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from arrange_cli.arranging.analysis import Analysis
-from arrange_cli.music.song import Note
+from arrange_cli.music.song import Note, Track
 
 TUNE_LIFT = 12
 
@@ -19,22 +20,30 @@ def bar_levels(analysis: Analysis) -> np.ndarray:
     swing = 0.7 * swing + 0.3 * np.convolve(np.pad(swing, 1, "edge"), [0.25, 0.5, 0.25], "valid")
     fullness = np.array([section.level for section in analysis.sections for _ in section.bars], float)
     spread = float(swing.std())
-    shape = np.clip(7 / max(spread, 1e-6), 0.8, 1.5) * swing + np.interp(spread, (0, 2, 5), (6, 2, 1)) * (
-        fullness - fullness.mean()
-    )
+    shape = np.clip(7 / max(spread, 1e-6), 0.8, 2) * swing
+    shape += np.interp(spread, (0.3, 1.5), (6, 1)) * (fullness - fullness.mean())
     return np.asarray(np.clip(74 + 0.35 * (loudness.mean() - 85) + shape, 30, 108))
 
 
-def with_dynamics(notes: Sequence[Note], tune: Collection[tuple[int, int]], analysis: Analysis) -> list[Note]:
-    """`tune` has the (onset, pitch) of the notes that must stand out. Strong beats lean a little."""
-    passage, levels, shaped = analysis.passage, bar_levels(analysis).tolist(), []
-    for note in notes:
-        b = passage.bar_at(note.onset)
-        onset = note.onset - passage.edges[b]
-        accent = 3 if onset == 0 else 0 if onset % passage.metres[b].beat == 0 or note.duration > 12 else -2
-        level = levels[b] + accent + (TUNE_LIFT - 4 if note[:2] in tune else -4)
-        shaped.append(note._replace(velocity=round(level)))
-    return shaped
+def with_dynamics(tracks: Sequence[Track], tunes: Sequence[Sequence[Note]], analysis: Analysis) -> list[Track]:
+    """Each track's share of the tune stands out and strong beats lean, around the bar's level.
+
+    So the accompaniment gives way while the tune plays, and comes forward in its rests.
+    """
+    passage, bars, leans = analysis.passage, [], []
+    for track, tune in zip(tracks, tunes):
+        sung = {note[:2] for note in tune}
+        for note in track.notes:
+            bars.append(passage.bar_at(note.onset))
+            onset, beat = note.onset - passage.edges[bars[-1]], passage.metres[bars[-1]].beat
+            accent = 3 if onset == 0 else 0 if onset % beat == 0 or note.duration > beat else -2
+            leans.append(accent + TUNE_LIFT * (note[:2] in sung))
+    at = np.array(bars, int)
+    means = np.bincount(at, leans)[at] / np.bincount(at)[at]
+    velocities = iter(np.rint(bar_levels(analysis)[at] + leans - means).astype(int).tolist())
+    return [
+        replace(track, notes=[note._replace(velocity=next(velocities)) for note in track.notes]) for track in tracks
+    ]
 
 
 def pans(count: int) -> list[int]:

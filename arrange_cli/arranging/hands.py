@@ -1,102 +1,153 @@
-"""Sharing a keyboard part between two hands, so that each can reach what it strikes and holds."""
+"""Sharing a keyboard part between two hands, so that each can reach what it strikes and holds, and reads simply."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
-from itertools import groupby
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
 
 from arrange_cli.arranging.analysis import Analysis
-from arrange_cli.arranging.lines import tidy
+from arrange_cli.arranging.lengths import chords_of, readable
 from arrange_cli.arranging.options import Skill
 from arrange_cli.arranging.scene import PAD, pitch_by_tick
 from arrange_cli.music.playing import one_hand
-from arrange_cli.music.song import Note
+from arrange_cli.music.song import QUARTER, Note
 
-MIDDLE = 58  # under this the left hand is the natural one
+MIDDLE = 57  # under this the left hand is the natural one; lower where it has no bass to play
 WIDEST_LEAP = 24
 
 
-def in_order(notes: Sequence[Note]) -> list[Note]:
-    return sorted(notes, key=lambda note: (note.onset, -note.pitch))
+class Hands:
+    """The right hand has the tune and the left the bass. What neither can reach is left out."""
 
+    def __init__(self, tune: Sequence[Note], bass: Sequence[Note], analysis: Analysis, skill: Skill) -> None:
+        sung = {note[:2] for note in tune}
+        self.tune, self.bass = tune, [note for note in bass if note[:2] not in sung]
+        self.analysis, self.skill = analysis, skill
+        self.passage = analysis.passage
+        self.lines = [pitch_by_tick(line, self.passage.edges[-1] + PAD) for line in (tune, bass)]
+        # Nothing moves over a bass note that was struck between the eighths: the two voices would be hard to read.
+        edges, bar_at = self.passage.edges, self.passage.bar_at
+        odd = [
+            n._replace(onset=n.onset + 1, duration=n.duration - 1)
+            for n in bass
+            if (n.onset - edges[bar_at(n.onset)]) % 6
+        ]
+        self.syncopated = pitch_by_tick(odd, edges[-1] + PAD)
+        self.changes = [*(chord.onset for chord in analysis.chords), self.passage.edges[-1]]
 
-def release(notes: Sequence[Note], firm: Collection[Note], can_hold: Callable[[list[int]], bool]) -> list[Note]:
-    """End held notes wherever the next attack needs their fingers. `firm` notes are let go last."""
-    result: list[Note] = []
-    held: list[int] = []
-    for onset, group in groupby(in_order(notes), key=lambda note: note.onset):
-        struck = list(group)
-        down, still = [note.pitch for note in struck], []
-        for k in sorted(held, key=lambda k: (result[k] not in firm, -result[k].onset)):
-            note = result[k]
-            if note.onset + note.duration <= onset:
-                continue
-            if note.pitch not in down and can_hold([*down, note.pitch]):
-                down.append(note.pitch)
-                still.append(k)
-            else:
-                result[k] = note._replace(duration=onset - note.onset)
-        held = [*still, *range(len(result), len(result) + len(struck))]
-        result += struck
-    return result
+    def share(self, accompaniment: Sequence[Note]) -> tuple[list[Note], list[Note]]:
+        right, left = self._dealt(accompaniment)
+        bass, left = self._over_bass(left)
+        return self._released(self.tune, self._under_tune(right), [*bass, *left]), self._released(
+            bass, left, [*self.tune, *right]
+        )
 
+    def _fits(self, pitches: Collection[int]) -> bool:
+        return one_hand(pitches, self.skill.reach, self.skill.fingers)
 
-def even_chords(notes: Sequence[Note]) -> list[Note]:
-    """Notes struck together get one length, so that they share a stem."""
-    groups = [list(group) for _, group in groupby(notes, key=lambda note: note.onset)]
-    return [note._replace(duration=max(n.duration for n in group)) for group in groups for note in group]
+    def _dealt(self, accompaniment: Sequence[Note]) -> tuple[list[Note], list[Note]]:
+        hands: tuple[list[Note], list[Note]] = ([], [])
+        latest: list[tuple[int, list[int]]] = [(-PAD, []), (-PAD, [])]  # each hand's last attack
+        sung, middle = {note.onset for note in self.tune}, MIDDLE - 9 * (not self.bass and not self.tune)
+        for chord in chords_of(accompaniment):
+            onset = chord[0].onset
+            top, bottom = (int(line[onset]) for line in self.lines)
+            struck = {note.pitch: note for note in chord if bottom < note.pitch < (top or 128)}
+            pitches, options = list(struck), []
+            # Between the tune's notes the right hand is left alone if it can be.
+            busy = 0 if not top else -3 if onset in sung else 9
+            for k in range(len(pitches) + 1):
+                right = self._reachable(pitches[:k], 0, onset, *latest[0])
+                left = self._reachable(pitches[k:][::-1], 1, onset, *latest[1])
+                awkward = sum(max(0, middle - p) for p in right) + sum(max(0, p - middle) for p in left)
+                options.append(
+                    (awkward + busy * bool(right) + 2 * bool(right and left) - 30 * len(right + left), right, left)
+                )
+            for hand, chosen in enumerate(min(options)[1:]):
+                hands[hand].extend(struck[pitch] for pitch in chosen)
+                latest[hand] = (onset, chosen) if chosen else latest[hand]
+        return hands
 
+    def _reachable(self, pitches: list[int], hand: int, onset: int, then: int, there: list[int]) -> list[int]:
+        """As many of the pitches as the hand can strike with its line, coming from where it was `then`."""
+        line, b = self.lines[hand], self.passage.bar_at(onset)
+        if hand == 1 and self.syncopated[onset]:
+            return []
+        second = self.analysis.ticks(1, b)
+        places = [(onset - then, pitch) for pitch in there]
+        window = line[max(0, onset - second) : onset + second].tolist()
+        places += [(abs(at - onset), p) for at, p in enumerate(window, max(0, onset - second)) if p]
+        low, high = 0, 128
+        for ticks, place in places:
+            if ticks < second:
+                leap = min(WIDEST_LEAP, self.skill.reach + 36 * ticks // second)
+                low, high = max(low, place - leap), min(high, place + leap)
+        down = [int(line[onset])] if line[onset] else []
+        for pitch in pitches:
+            down += [pitch] if low <= pitch <= high and self._fits([*down, pitch]) else []
+        return down[bool(line[onset]) :]
 
-def _within(pitches: Sequence[int], fixed: list[int], around: list[int], stretch: int, skill: Skill) -> list[int]:
-    """As many of the pitches, in order, as one hand can strike with `fixed`, and get to from `around`."""
-    taken: list[int] = []
-    for pitch in pitches:
-        near = all(abs(pitch - other) <= stretch for other in around)
-        if near and one_hand([*fixed, *taken, pitch], skill.reach, skill.fingers):
-            taken.append(pitch)
-    return taken
-
-
-def split_hands(
-    accompaniment: Sequence[Note], tune: Sequence[Note], bass: Collection[Note], analysis: Analysis, skill: Skill
-) -> tuple[list[Note], list[Note]]:
-    """The right hand, which has the tune, and the left, which has the bass. What neither can reach is left out."""
-    passage = analysis.passage
-    ticks, basses = passage.edges[-1] + PAD, {note[:2] for note in bass}
-    lows = [note for note in accompaniment if note[:2] in basses]
-    sung, low = pitch_by_tick(tune, ticks), pitch_by_tick(lows, ticks)
-    hands: tuple[list[Note], list[Note]] = ([], [])
-    last: list[tuple[int, list[int]]] = [(-PAD, []), (-PAD, [])]  # each hand's latest attack
-    for onset, group in groupby(in_order(accompaniment), key=lambda note: note.onset):
-        b = passage.bar_at(onset)
-        struck = {note.pitch: note for note in group if note.pitch != sung[onset] and note[:2] not in basses}
-        pitches, moment = list(struck), analysis.ticks(0.2, b)
-        fixed = [[int(line[onset])] if line[onset] else [] for line in (sung, low)]
-        stretches, arounds = [], []
-        for (then, where), line in zip(last, (sung, low)):
-            seconds = (onset - then) * analysis.tick_seconds[b]
-            stretches.append(min(WIDEST_LEAP, skill.reach + int(24 * seconds)) if seconds < 1 else 128)
-            arounds.append(
-                where + [int(pitch) for pitch in set(line[max(0, onset - moment) : onset + moment]) if pitch]
+    def _sustained(self, notes: Sequence[Note], stops: Sequence[int]) -> list[Note]:
+        """Each chord lasts until the next of `stops` or the next harmony, unless that would outlast it by far."""
+        result = []
+        for chord in chords_of(notes):
+            onset, longest = chord[0].onset, max(note.duration for note in chord)
+            stop = stops[bisect_right(stops, onset)]
+            change = self.changes[bisect_right(self.changes, onset + 6, hi=len(self.changes) - 1)]
+            end = min(stop, max(change, onset + longest))
+            end = (
+                end
+                if end - onset <= longest + QUARTER
+                else onset + readable(Note(onset, 0, longest), stop, self.passage).duration
             )
+            result += [note._replace(duration=end - onset) for note in chord]
+        return result
 
-        options = []
-        for k in range(len(pitches) + 1):
-            right = _within(pitches[:k], fixed[0], arounds[0], stretches[0], skill)
-            left = _within(pitches[k:][::-1], fixed[1], arounds[1], stretches[1], skill)
-            crossed = bool(right and fixed[1] and right[-1] <= fixed[1][0]) or bool(
-                left and fixed[0] and left[-1] >= fixed[0][0]
-            )
-            # A right hand that is busy with the tune leaves a lone note to the left.
-            awkward = sum(max(0, MIDDLE - p) + 2 * len(fixed[0]) for p in right) + sum(max(0, p - MIDDLE) for p in left)
-            options.append((100 * crossed - 30 * len(right + left) + awkward, right, left))
-        for hand, chosen in enumerate(min(options)[1:]):
-            hands[hand].extend(struck[pitch] for pitch in chosen)
-            if chosen:
-                last[hand] = onset, chosen
+    def _under_tune(self, notes: list[Note]) -> list[Note]:
+        """A chord struck with a tune note shares its stem, unless it is held for two beats or more."""
+        lengths = {note.onset: note.duration for note in self.tune}
+        held = self._sustained(notes, [*sorted({note.onset for note in notes}), self.passage.edges[-1]])
+        return [
+            note._replace(duration=length)
+            if (length := lengths.get(note.onset, 0)) and note.duration < max(length + 6, 24)
+            else note
+            for note in held
+        ]
 
-    def finished(own: list[Note], line: Sequence[Note]) -> list[Note]:
-        own = tidy(even_chords(in_order(own)), passage)
-        return release([*line, *own], set(line), lambda down: one_hand(down, skill.reach, skill.fingers))
+    def _over_bass(self, notes: list[Note]) -> tuple[list[Note], list[Note]]:
+        """One voice where that loses nothing: the bass is held under the hand only while a later beat needs it."""
+        stops = [*sorted({note.onset for note in (*notes, *self.bass)}), self.passage.edges[-1]]
+        bass = []
+        for note in self.bass:
+            stop, start = stops[bisect_right(stops, note.onset)], self.passage.edges[self.passage.bar_at(note.onset)]
+            same_beat = (stop - 1 - start) // QUARTER == (note.onset + note.duration - 1 - start) // QUARTER
+            bass.append(note._replace(duration=stop - note.onset) if same_beat else note)
+        lengths = {
+            note.onset: note.duration
+            for note in bass
+            if note.onset + note.duration <= stops[bisect_right(stops, note.onset)]
+        }
+        return bass, [
+            note._replace(duration=lengths.get(note.onset, note.duration)) for note in self._sustained(notes, stops)
+        ]
 
-    return finished(hands[0], tune), finished(hands[1], tidy(lows, passage))
+    def _released(self, line: Sequence[Note], own: Sequence[Note], other_hand: Sequence[Note]) -> list[Note]:
+        """One hand's notes. A held one is let go where its key or finger is needed, or the tune passes under it."""
+        firm, result, held = set(line), list[Note](), list[int]()
+        mine, theirs = ({chord[0].onset: chord for chord in chords_of(notes)} for notes in ([*line, *own], other_hand))
+        for onset in sorted({*mine, *theirs}):
+            struck, ceiling = mine.get(onset, []), self.lines[0][onset] or 128
+            down, taken, still = [note.pitch for note in struck], [note.pitch for note in theirs.get(onset, [])], []
+            for k in sorted(held, key=lambda k: (result[k] not in firm, -result[k].onset)):
+                note = result[k]
+                if note.onset + note.duration <= onset:
+                    continue
+                free = note.pitch not in down + taken and (note in firm or note.pitch < ceiling)
+                if free and self._fits([*down, note.pitch]):
+                    down.append(note.pitch)
+                    still.append(k)
+                else:
+                    result[k] = note._replace(duration=onset - note.onset)
+            held = [*still, *range(len(result), len(result) + len(struck))]
+            result += struck
+        return result

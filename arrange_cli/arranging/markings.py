@@ -9,7 +9,7 @@ import numpy as np
 
 from arrange_cli.arranging.analysis import Analysis
 from arrange_cli.music.keys import class_weights, scale
-from arrange_cli.music.song import QUARTER, Key, Lyric, Mark, Note, Song
+from arrange_cli.music.song import QUARTER, Chord, Key, Lyric, Mark, Note, Song
 
 SIGNATURES = range(-6, 6)
 CHANGE_COST = 2.0  # in bars' worth of notes that need an accidental
@@ -56,6 +56,22 @@ def rehearsal_marks(song: Song, analysis: Analysis) -> list[Mark]:
         return [Mark(_bar_line(song, passage.edges[b]), text) for b, text in named.items()]
     starts = dict.fromkeys(_bar_line(song, passage.edges[section.first]) for section in sections[1:])
     return [Mark(start, chr(ord("A") + k % 26) + str(k // 26 + 1) * (k >= 26)) for k, start in enumerate(starts)]
+
+
+def chord_symbols(analysis: Analysis) -> list[Chord]:
+    """A triad over a bass a third below it is a seventh chord on that bass."""
+
+    def named(chord: Chord) -> Chord:
+        over_bass = tuple(sorted({0, *((tone - chord.bass) % 12 for tone in chord.tones)}))
+        seventh = len(chord.intervals) == 3 and over_bass in (
+            (0, 3, 7, 10),
+            (0, 4, 7, 10),
+            (0, 4, 7, 11),
+            (0, 3, 6, 10),
+        )
+        return chord._replace(root=chord.bass, intervals=over_bass) if seventh else chord
+
+    return [named(chord) for chord in analysis.chords]
 
 
 def sung_words(lyrics: Sequence[Lyric], tune: Sequence[Note]) -> list[Lyric]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from arrange_cli.arranging.analysis import Analysis
 from arrange_cli.arranging.casting import Cast, Player
@@ -26,8 +26,18 @@ class Seat(NamedTuple):
     dens: int
     gap: int  # the fewest ticks between attacks
     pulse: int  # when figuring held chords, ticks from one attack to the next; else 0
+    style: Literal["free", "pad", "words"]  # it follows the source, holds whole chords, or sings with the tune
     under: bool  # it must stay under the tune
     sings: bool  # a keyboard whose right hand also has the tune
+
+    @property
+    def pad(self) -> bool:
+        return self.style == "pad"
+
+    @property
+    def bass_line(self) -> bool:
+        """It plays the bass and nothing else."""
+        return self.role == "bass" and not self.player.instrument.chordal
 
 
 class BarPlan(NamedTuple):

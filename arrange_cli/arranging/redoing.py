@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from arrange_cli.arranging.hands import in_order
+from arrange_cli.arranging.lengths import in_order
 from arrange_cli.errors import ArrangeError
 from arrange_cli.music.instruments import Instrument, find_instrument
 from arrange_cli.music.keys import class_weights

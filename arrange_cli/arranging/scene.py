@@ -21,10 +21,14 @@ TONE_COSTS = (0.0, -0.9, 0.2, -0.3)  # root, third, fifth, any other
 @dataclass
 class Scene:
     fit: np.ndarray  # (ticks, 12): what each pitch class costs against the source's harmony
+    classes: np.ndarray  # (ticks, 12): the pitch classes that sound in the source, tune and all
+    changes: np.ndarray  # a chord starts here
     alive: np.ndarray  # the source's accompaniment is playing
     struck: np.ndarray  # it has an attack here
     grid: np.ndarray  # a note may start or end here
+    syllables: np.ndarray  # the tune has an attack here
     tune: np.ndarray  # the placed tune's pitch, or 0
+    chordable: np.ndarray  # a hand that has the tune can add a chord: with a tune note, or in a long one
     ceiling: np.ndarray  # the same, carried across short rests, or 128
     bass: np.ndarray  # the placed bass's pitch, or 0
     floor: np.ndarray  # the same, carried across short rests
@@ -77,10 +81,9 @@ def by_ticks(passage: Passage, rows: ArrayLike) -> np.ndarray:
     return np.pad(ticks, [(0, PAD)] + [(0, 0)] * (ticks.ndim - 1))
 
 
-def _fit(analysis: Analysis, played: np.ndarray, creativity: float) -> np.ndarray:
+def _fit(analysis: Analysis, played: np.ndarray, sung: np.ndarray, creativity: float) -> np.ndarray:
     """Chord tones that the source has are free. Its passing notes cost a little, and notes that it lacks a lot."""
     passage = analysis.passage
-    sung = chroma(roll(passage, [analysis.tune] if analysis.tune else []))
     now, near = by_ticks(passage, widened(played, 1, 0)), by_ticks(passage, widened(played | sung, 4, 3))
     in_key = np.isin(np.arange(12), list(scale(analysis.key)))
     daring = np.where(in_key, 1 - 0.8 * max(0.0, creativity - 0.3) / 0.7, 1)
@@ -103,18 +106,29 @@ def set_scene(analysis: Analysis, played: np.ndarray, tune: list[Note], bass: li
     grid = beat_grid(passage, counts + 2 * attack_counts(passage, [analysis.tune] if analysis.tune else []))
     ceiling = pitch_by_tick(tune, count, before=QUARTER, after=QUARTER)
     ceiling[ceiling == 0] = 128
-    for note in tune:  # what is struck a moment from a tune note is heard with it
-        near = slice(max(0, note.onset - 2), note.onset + 3)
+    changes = np.isin(np.arange(count), [chord.onset for chord in analysis.chords])
+    chordable = changes.copy()
+    for note in tune:
+        b = passage.bar_at(note.onset)
+        weighty = note.duration >= QUARTER or (note.onset - passage.edges[b]) % passage.metres[b].beat == 0
+        if weighty and note.duration >= analysis.ticks(0.2, b):
+            chordable[note.onset : note.onset + (note.duration if note.duration >= 3 * QUARTER else 1)] = True
+        near = slice(max(0, note.onset - 2), note.onset + 3)  # what is struck a moment from it is heard with it
         ceiling[near] = np.minimum(ceiling[near], note.pitch)
+    sung = chroma(roll(passage, [analysis.tune] if analysis.tune else []))
     return Scene(
-        fit=_fit(analysis, chroma(played), creativity),
+        fit=_fit(analysis, chroma(played), sung, creativity),
+        classes=by_ticks(passage, chroma(played) | sung),
+        changes=changes,
         alive=alive,
         struck=counts > 0,
         grid=grid,
+        syllables=np.isin(np.arange(count), [note.onset for note in tune]),
         tune=pitch_by_tick(tune, count),
+        chordable=chordable,
         ceiling=ceiling,
         bass=pitch_by_tick(bass, count),
-        floor=pitch_by_tick(bass, count, before=6, after=QUARTER),
+        floor=pitch_by_tick(bass, count, before=6, after=QUARTER + 3),
         bass_notes={note.onset: note for note in bass},
         last_chord=analysis.last_chord,
     )

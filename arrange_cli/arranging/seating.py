@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
@@ -14,7 +16,7 @@ from arrange_cli.arranging.plan import Seat
 from arrange_cli.arranging.scene import Scene
 from arrange_cli.arranging.sections import Section
 from arrange_cli.music.harmony import STEP
-from arrange_cli.music.parts import Part
+from arrange_cli.music.parts import Part, Passage
 from arrange_cli.music.song import QUARTER
 from arrange_cli.remiz.prompts import density_level
 
@@ -23,19 +25,25 @@ LIVELY = (1.2, 2.0, 3.2)
 CALM = (0.6, 0.9, 1.6)
 
 
+def bar_depths(passage: Passage, played: np.ndarray) -> list[int]:
+    """For each bar, the most pitches that a piano roll has within one of its quarters."""
+    bars = (played[start // STEP : max(stop // STEP, start // STEP + 1)] for start, stop in pairwise(passage.edges))
+    return [int(np.logical_or.reduceat(rows, np.arange(0, len(rows), 4)).sum(1).max()) for rows in bars]
+
+
 @dataclass
 class Seating:
     analysis: Analysis
     cast: Cast
     scene: Scene
-    played: np.ndarray  # the source accompaniment's piano roll
+    depths: list[int]  # of the source's accompaniment
     leads: dict[Player, Part]  # the tune, as each player who leads has it
     options: Options
     figured: bool  # held chords are to become an accompaniment
 
     def seats(self, section: Section) -> list[list[Seat]]:
         """For each of the section's bars."""
-        depths = [self._depth(b) for b in section.bars]
+        depths = self.depths[section.first : section.stop]
         usual = round(float(np.percentile(depths, 70)))
         team = self._team(section)
         jobs = self._jobs(section, team)
@@ -57,11 +65,10 @@ class Seating:
             found.append([self._in_bar(jobs[player], b) for player in playing])
         return found
 
-    def _depth(self, b: int) -> int:
-        """The most pitches that the source's accompaniment has within one beat of the bar."""
-        start, stop = self.analysis.passage.edges[b : b + 2]
-        rows = self.played[start // STEP : max(stop // STEP, start // STEP + 1)]
-        return int(np.logical_or.reduceat(rows, np.arange(0, len(rows), 4)).sum(1).max())
+    @cached_property
+    def _tune_height(self) -> float:
+        tune = self.scene.tune[self.scene.tune > 0]
+        return self.cast.lead.tune_aim if self.cast.lead else float(tune.mean()) if len(tune) else 76
 
     def _is_free(self, player: Player, b: int) -> bool:
         """A player with the tune accompanies only in rests of two bars or more."""
@@ -76,10 +83,18 @@ class Seating:
         return rests(b) and (rests(b - 1) or rests(b + 1))
 
     def _team(self, section: Section) -> list[Player]:
-        """The inner players, from the top down. In a large ensemble some sit out the thinner sections."""
+        """The inner players, from the top down. Some sit out the thinner sections."""
         inner, lead = self.cast.inner, self.cast.lead
         lines = [player for player in inner if not player.instrument.chordal]
-        wanted = 2 + -(-max(0, len(lines) - 2) * section.level // 2)
+        level = section.level + 2 - max(each.level for each in self.analysis.sections)
+        wanted = 2 + -(-max(0, len(lines) - 2) * level // 2)
+        if (
+            section.level == 0
+            and inner
+            and inner[0].instrument.family != "voice"
+            and 3 * section.stop <= len(self.analysis.passage.metres)
+        ):
+            wanted = 1 + (len(lines) > 2)  # a thin opening saves a player for later
         turn = {player: (k + section.label) % len(lines) for k, player in enumerate(lines)}
         resting = sorted(lines, key=lambda player: (player.instrument.breathes, turn[player]))[wanted:]
         team = [player for player in inner if player not in resting]
@@ -92,30 +107,35 @@ class Seating:
         edges, skill = self.analysis.passage.edges, self.options.skill
         ticks = slice(edges[section.first], edges[section.stop])
         tune, bass = (pitches[ticks][pitches[ticks] > 0] for pitches in (self.scene.tune, self.scene.bass))
-        top = float(tune.mean()) if len(tune) else self.cast.lead.tune_aim if self.cast.lead else 76
+        top = float(tune.mean()) if len(tune) else self._tune_height
         bottom = float(bass.mean()) if len(bass) else 45
         lines = [player for player in team if not player.instrument.chordal and player is not self.cast.lead]
-        spacing = float(np.clip((top - max(bottom + 3, 48)) / (len(lines) + 1), 2.5, 8))
+        spacing = float(np.clip((top - max(bottom + 3, 48)) / (len(lines) + 1), 2.5, 11))
+        mover = min(reversed(lines), key=lambda player: player.instrument.family in ("brass", "voice"), default=None)
         jobs = {}
         for player in [*team, *filter(None, [self.cast.bass])]:
             instrument, is_bass = player.instrument, player is self.cast.bass
             low, high = max(instrument.comfort[0], player.span[0]), min(instrument.comfort[1], player.span[1])
-            under = top - max(low, 50) >= 5 or (is_bass and not instrument.chordal)
+            under = self._tune_height - max(low, 50) >= 5 or (is_bass and not instrument.chordal)
             rank = lines.index(player) + 1 if player in lines else 0
             aim = top - max(spacing * rank, 8 * instrument.chordal, 4) if under else top + 7
             aim = float(np.clip(aim, low + 4, high - 6))
             if instrument.chordal:
-                span, chord = (
-                    (low if is_bass else max(low, 45), min(high, 79)),
-                    max(skill.chord, 3 * (not player.keyboard)),
-                )
+                span = (low if is_bass else max(low, 45), min(high, 79))
+                chord = skill.chord if player.keyboard else max(3, skill.chord)
             elif is_bass:
                 aim, span, chord = bottom, (low, max(low + 19, high - 7)), 1
             else:
                 span = (low, min(high, max(low + 19, round(aim) + 10)))
                 chord = 2 if skill.double_stops and instrument.family == "bowed" and len(lines) == 1 else 1
-            dens, pulse = self._pace(section, player, lively=rank == len(lines))
-            jobs[player] = Seat(player, "bass" if is_bass else "inner", aim, span, chord, dens, 0, pulse, under, False)
+            dens, pulse = self._pace(section, player, lively=player is mover)
+            seat = Seat(player, "bass" if is_bass else "inner", aim, span, chord, dens, 0, pulse, "free", under, False)
+            if player in self.cast.pads:
+                seat = seat._replace(style="pad", dens=0, pulse=0)
+            elif instrument.family == "voice" and self.analysis.has_words:
+                syllables = density_level(self.scene.syllables[ticks].sum(), ticks.stop - ticks.start)
+                seat = seat._replace(style="words", dens=syllables, pulse=0)
+            jobs[player] = seat
         return jobs
 
     def _pace(self, section: Section, player: Player, lively: bool) -> tuple[int, int]:
@@ -127,8 +147,9 @@ class Seating:
         start, stop = passage.edges[section.first], passage.edges[section.stop]
         if player is self.cast.bass and not chordal:
             return density_level(sum(tick in self.scene.bass_notes for tick in range(start, stop)), stop - start), 0
-        if self.figured and (chordal or lively):
-            flowing = chordal and quarter / 2 >= max(0.2, skill.quick_gap) and skill.pace >= 0
+        has_chords = any(each.instrument.chordal for each in self.cast.players)
+        if self.figured and (chordal or (lively and not has_chords and player.instrument.family != "voice")):
+            flowing = player is self.cast.bass and quarter / 2 >= max(0.2, skill.quick_gap) and skill.pace >= 0
             pulse = 6 if flowing or (metre.beat == 18 and quarter > 0.5 and skill.pace >= 0) else metre.beat
             return density_level(1, pulse), pulse
 
@@ -139,8 +160,9 @@ class Seating:
             if any(each) and (chordal or part.height > 52) and not 32 <= part.program < 40:
                 paces.append(median(filter(None, each)))
         offered = max(paces, default=0.5) if chordal or lively else median(paces or [0.5])
+        lively = lively and player.instrument.family != "voice"
         rate = (LIVELY if chordal or lively else CALM)[section.level] * (1.6 if chordal else 1)
-        if not passage.drums:
+        if not passage.drums and not (player.instrument.family == "voice" and offered > 1.8):
             rate = max(rate, 4.5 if chordal else 2.5)
         pace = min(offered, rate * quarter * 1.6**skill.pace)
         if player is self.cast.bass:
@@ -150,4 +172,5 @@ class Seating:
     def _in_bar(self, seat: Seat, b: int) -> Seat:
         skill, player = self.options.skill, seat.player
         gap = skill.quick_gap if seat.role == "bass" or player.keyboard else skill.line_gap
-        return seat._replace(gap=self.analysis.ticks(gap, b), sings=player.keyboard and player in self.leads)
+        ticks = 1 if seat.style == "words" else self.analysis.ticks(gap, b)
+        return seat._replace(gap=ticks, sings=player.keyboard and player in self.leads)

@@ -10,9 +10,11 @@ import numpy as np
 
 from arrange_cli.arranging.casting import Player
 from arrange_cli.arranging.plan import BarPlan, Plan
-from arrange_cli.arranging.rules import FORBIDDEN, Rules, Sound
+from arrange_cli.arranging.rules import Rules
 from arrange_cli.arranging.sections import Section
+from arrange_cli.arranging.sound import Sound
 from arrange_cli.arranging.stream import Draft, Stream, no_tokens
+from arrange_cli.arranging.timing import FORBIDDEN
 from arrange_cli.model.decoding import Writer
 from arrange_cli.model.engine import Engine
 from arrange_cli.music.parts import LONGEST_NOTE, Event
@@ -100,13 +102,10 @@ class Take:
         stream.put(openers[0])
         for seat, closer in zip(bar.seats, [*openers[1:], v.BAR_END]):
             earlier = [(o - gone, p, d) for o, p, d in before.get(seat.player, [])]
-            rules = Rules(self.plan.scene, bar, seat, sound, earlier, self.plan.options.skill)
+            rules = Rules(self.plan.scene, bar, seat, sound, earlier, self.plan.options)
             rules.stale = {event[:2] for event in self.earlier[seat.player][b]} if self.earlier else set()
             written[seat.player] = events = yield from self._write_track(stream, rules, closer)
-            sound.add(events)
-            if not rules.chordal:
-                for onset, pitch, duration in events:
-                    sound.above[onset : onset + duration] = pitch
+            sound.add(earlier[-1:] + events, line=not rules.chordal)
         return written
 
     def _write_track(self, stream: Stream, rules: Rules, closer: int) -> Writer[list[Event]]:
@@ -134,7 +133,7 @@ class Take:
             costs = no_tokens()
             costs[v.DURATION + 1 : v.DURATION + 1 + LONGEST_NOTE] = rules.duration_costs(onset, pitch)
             duration = (yield from stream.choose(costs, (player, onset, pitch, v.DURATION))) - v.DURATION
-            rules.events.append((onset, pitch, duration))
+            rules.strike((onset, pitch, duration))
             events += rules.events[-1:] if wanted else []
 
 

@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import onnxruntime as ort
 
-from arrange_cli.model import onnx_graph
-from arrange_cli.model.checkpoint import Checkpoint
+from arrange_cli.model.checkpoint import Checkpoint, Config
 from arrange_cli.model.engine import Cache, Feed
 
+LANES = 4
 POSITIONS = 4096
+# Importing onnx takes as long as a sketch takes to arrange, so the graphs that every run needs are shipped.
+GRAPHS = Path(__file__).with_name("graphs")
 NORMS = {
     "attention_norm": "input_layernorm",
     "q_norm": "self_attn.q_norm",
@@ -44,7 +47,7 @@ def _session(model: bytes, arrays: dict[str, np.ndarray]) -> ort.InferenceSessio
 def weight_limit() -> int:
     """127, or 63 on a processor that adds pairs of products in 16 bits and so saturates, as AVX2 does."""
     inputs = {"x": np.full((4, 64), 255, np.uint8), "w": np.full((64, 16), 127, np.int8)}
-    (product,) = _session(onnx_graph.build_probe(), {}).run(None, inputs)
+    (product,) = _session((GRAPHS / "probe.onnx").read_bytes(), {}).run(None, inputs)
     return 127 if (product == 64 * 255 * 127).all() else 63
 
 
@@ -114,12 +117,18 @@ class _Lanes:
 
 
 class OnnxEngine:
-    def __init__(self, checkpoint: Checkpoint, lanes: int = 4, limit: int | None = None) -> None:
-        self.config, self.lanes = checkpoint.config, lanes
+    def __init__(self, checkpoint: Checkpoint, limit: int | None = None) -> None:
+        self.config, self.lanes = checkpoint.config, LANES
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.workers = min(4, cores or 1)  # beyond four, threads mostly wait for Python's lock
         arrays = weight_arrays(checkpoint, limit or weight_limit())
-        self.session = _session(onnx_graph.build(self.config, lanes, arrays), arrays)
+        if self.config == Config():
+            graph = (GRAPHS / "model.onnx").read_bytes()
+        else:
+            from arrange_cli.model.onnx_graph import build
+
+            graph = build(self.config, LANES, arrays)
+        self.session = _session(graph, arrays)
         self._threads = threading.local()
 
     def new_cache(self, capacity: int) -> Cache:

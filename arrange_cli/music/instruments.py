@@ -48,6 +48,11 @@ class Instrument:
         return self.family in ("keyboard", "guitar", "section")
 
     @property
+    def sustains(self) -> bool:
+        """Its chords do not die away: an organ, an accordion, a section."""
+        return self.family == "section" or 16 <= self.program < 24
+
+    @property
     def centre(self) -> float:
         return sum(self.comfort) / 2
 

@@ -1,0 +1,49 @@
+"""Who has the tune, phrase by phrase, and in which octave."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+
+from arrange_cli.arranging.analysis import Analysis
+from arrange_cli.arranging.casting import Cast, Player
+from arrange_cli.arranging.octaves import phrases, place
+from arrange_cli.music.song import Note
+
+
+def placed_tune(analysis: Analysis, notes: list[Note], player: Player) -> list[Note]:
+    comfort = (60, 88) if player.keyboard else player.instrument.comfort
+    return place(notes, player.span, comfort, player.tune_aim, analysis.section_starts)
+
+
+def share_tune(analysis: Analysis, tune: list[Note], cast: Cast) -> dict[Player, list[Note]]:
+    """Whole phrases go to the lead, or to the second player in a section that is heard only once."""
+    if not cast.lead:
+        return {}
+    sections, passage = analysis.sections, analysis.passage
+    returns, allowance = Counter(section.label for section in sections), len(passage.metres) // 4
+    lent = np.zeros(len(passage.metres), bool)
+    for before, section in zip(sections[1:], sections[2:-1]):
+        if (
+            cast.second
+            and returns[section.label] == 1
+            and not lent[before.first]
+            and 4 <= len(section.bars) <= allowance
+        ):
+            lent[section.first : section.stop] = True
+            allowance -= len(section.bars)
+    shares: dict[Player, list[Note]] = {cast.lead: []}
+    for phrase in phrases(tune):
+        borrowed = np.mean([lent[passage.bar_at(note.onset)] for note in phrase]) > 0.5
+        shares.setdefault(cast.second if cast.second and borrowed else cast.lead, []).extend(phrase)
+    return {player: placed_tune(analysis, notes, player) for player, notes in shares.items()}
+
+
+def in_full_sections(analysis: Analysis, notes: list[Note]) -> list[Note]:
+    """The phrases that lie in the fullest sections."""
+    fullest = max(section.level for section in analysis.sections)
+    full = [section.level == fullest for section in analysis.sections for _ in section.bars]
+    return [
+        n for phrase in phrases(notes) if full[analysis.passage.bar_at(phrase[len(phrase) // 2].onset)] for n in phrase
+    ]

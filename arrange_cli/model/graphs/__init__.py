@@ -1,0 +1,1 @@
+"""The ONNX graphs for the shipped dimensions, which hold no weights."""

@@ -1,0 +1,200 @@
+"""The music that comes out, and how each control moves it."""
+
+from functools import cache
+from statistics import mean
+
+import numpy as np
+import pytest
+from checks import faults, part, song_of, sounding, struck
+from conftest import ROOT
+
+from arrange_cli.arranging.analysis import analyze
+from arrange_cli.arranging.arranger import Arranger
+from arrange_cli.arranging.options import Options
+from arrange_cli.errors import ArrangeError
+from arrange_cli.files.read import read_song
+from arrange_cli.music.instruments import find_instruments
+
+SONG, WALTZ = read_song(ROOT / "examples/song.mid"), read_song(ROOT / "examples/waltz.mid")
+TRIO, QUARTET, CHOIR = "violin,cello,flute", "violin,violin,viola,cello", "soprano,alto,tenor,bass"
+VERSE, CHORUS, LAST_CHORUS = (range(48 * first, 48 * (first + 8)) for first in (4, 12, 28))
+# Frère Jacques, in F.
+ROUND = [65, 67, 69, 65] * 2 + [69, 70, 72, 72] * 2 + [72, 70, 69, 65] * 2 + [67, 64, 65, 65, 67, 60, 65, 65]
+BARE = song_of(("", 73, [(12 * k, pitch, 12) for k, pitch in enumerate(ROUND)]))
+
+
+@pytest.fixture(scope="module")
+def arrange(engine):
+    @cache
+    def cached(name, instruments, **options):
+        song = {"song": SONG, "waltz": WALTZ, "bare": BARE}[name]
+        return Arranger(song, find_instruments(instruments), Options(**options), None).write(engine, [1])[0]
+
+    return cached
+
+
+def everything(song):
+    return [note for track in song.tracks if not track.drums for note in track.notes]
+
+
+def classes(notes, shift=0):
+    return {(note.onset, (note.pitch + shift) % 12) for note in notes}
+
+
+def height(track):
+    return mean(note.pitch for note in track.notes)
+
+
+def within(notes, ticks):
+    return {(note.onset - ticks.start, note.pitch) for note in notes if note.onset in ticks}
+
+
+@pytest.mark.parametrize("instruments", [TRIO, QUARTET, "piano"])
+def test_the_tune_is_on_top_and_the_bass_below(arrange, instruments):
+    arranged = arrange("song", instruments)
+    notes, chords = everything(arranged), struck(everything(arranged))
+    assert faults(arranged) == []
+    assert all(max(chords[note.onset]) % 12 == note.pitch % 12 for note in SONG.tracks[0].notes)
+    lows = [(min(sounding(notes, bar.start)), min(sounding(everything(SONG), bar.start))) for bar in SONG.bars]
+    assert all((ours - theirs) % 12 == 0 for ours, theirs in lows)
+
+
+@pytest.mark.parametrize("instruments", [TRIO, "piano"])
+def test_a_chorus_returns_the_same_and_louder_than_the_verse(arrange, instruments):
+    notes = everything(arrange("song", instruments))
+    first, last = within(notes, CHORUS), within(notes, LAST_CHORUS)
+    assert len(first & last) > 0.85 * len(first)
+    verse, chorus = (mean(note.velocity for note in notes if note.onset in ticks) for ticks in (VERSE, CHORUS))
+    assert chorus > verse + 5
+
+
+def test_the_form_is_found_without_markers():
+    sections = analyze(song_of(*((t.name, t.program, t.notes) for t in SONG.tracks), bars=40)).sections
+    labels = {section.first: section.label for section in sections}
+    assert labels[12] == labels[28] != labels[4]
+
+
+def test_players_are_panned_the_tune_stands_out_and_the_end_is_held(arrange):
+    arranged = arrange("song", QUARTET)
+    assert len({track.pan for track in arranged.tracks}) == 4
+    lead, *others = (mean(note.velocity for note in track.notes) for track in arranged.tracks)
+    assert lead > max(others) + 6
+    assert all(track.notes[-1].duration >= 24 for track in arranged.tracks)
+
+
+def test_dynamics_follow_a_swell(engine):
+    swelling = [note._replace(gain=0.4 + note.onset / 400) for note in BARE.tracks[0].notes]
+    (arranged,) = Arranger(song_of(("", 73, swelling)), find_instruments("oboe"), Options(), None).write(engine, [1])
+    assert arranged.tracks[0].notes[-4].velocity > arranged.tracks[0].notes[0].velocity + 25
+
+
+def test_the_pedal_never_outlasts_a_chord(arrange):
+    arranged = arrange("waltz", "piano")
+    pedal = arranged.tracks[1].pedal
+    assert len(pedal) > 20
+    assert not [chord for chord in arranged.chords for down, up in pedal if down < chord.onset < up]
+
+
+def test_roles_follow_the_instruments_unless_asked_otherwise(arrange):
+    assert arrange("waltz", "cello,flute,violin").tracks == arrange("waltz", TRIO).tracks
+    tune = classes(WALTZ.tracks[0].notes)
+    assert tune <= classes(part(arrange("waltz", TRIO, lead="cello"), "Cello").notes)
+    ordered = arrange("waltz", "viola,violin,cello", as_ordered=True).tracks
+    assert [track.name for track in ordered] == ["Viola", "Violin", "Cello"]
+    assert height(ordered[0]) > height(ordered[1]) > height(ordered[2])
+    with pytest.raises(ArrangeError, match="lead must be"):
+        arrange("waltz", TRIO, lead="tuba")
+
+
+def test_one_instrument_gets_the_tune(arrange):
+    assert classes(arrange("waltz", "tuba").tracks[0].notes) == classes(WALTZ.tracks[0].notes)
+
+
+@pytest.mark.parametrize("instruments", [QUARTET, "piano"])
+def test_a_bare_melody_is_harmonized(arrange, instruments):
+    notes = everything(arrange("bare", instruments))
+    assert {note.pitch % 12 for note in notes} <= {5, 7, 9, 10, 0, 2, 4}
+    assert all(len({pitch % 12 for _, pitch in within(notes, range(bar.start, bar.end))}) >= 3 for bar in BARE.bars)
+    assert min(sounding(notes, 380)) % 12 == 5
+
+
+def test_held_chords_become_an_accompaniment(engine):
+    sheet = read_song(ROOT / "examples/lead-sheet.musicxml")
+    (arranged,) = Arranger(sheet, find_instruments("piano"), Options(), None).write(engine, [1])
+    assert len(struck(arranged.tracks[1].notes)) > 4 * len(sheet.bars)
+
+
+def test_a_choir_sings_the_words_together(arrange):
+    soprano, *others = ([word.text for word in track.lyrics] for track in arrange("song", CHOIR).tracks)
+    assert soprano == [word.text for word in SONG.lyrics]
+    assert all(len(words) > 0.95 * len(soprano) for words in others)
+
+
+def test_difficulty(arrange):
+    easy, medium, hard = (arrange("song", "piano", difficulty=level) for level in ("easy", "medium", "hard"))
+    assert len(everything(easy)) < 0.85 * len(everything(medium)) < 0.85 * len(everything(hard))
+    assert faults(easy, reach=9) == faults(hard, reach=14) == []
+
+
+def test_creativity(arrange):
+    source = classes(everything(SONG))
+    shares = []
+    for creativity in (0, 1):
+        inner = part(arrange("song", TRIO, creativity=creativity), "Violin").notes
+        shares.append(len(classes(inner) & source) / len(classes(inner)))
+    assert shares[0] > shares[1] + 0.05
+
+
+def test_intensity(arrange):
+    kits = [arrange("song", "drums", intensity=intensity).tracks[0].notes for intensity in (0.1, 0.5, 0.9)]
+    assert len(kits[0]) < len(kits[1]) < len(kits[2])
+    assert np.diff([mean(note.velocity for note in kit) for kit in kits]).min() > 0
+
+
+def test_transposing(arrange):
+    arranged = arrange("waltz", TRIO, transpose=3)
+    assert classes(WALTZ.tracks[0].notes, 3) <= classes(everything(arranged))
+    assert arranged.keys[0].fifths == -2
+    assert faults(arranged) == []
+
+
+def test_kept_tracks_stay_and_are_not_doubled(arrange):
+    kept, *written = arrange("waltz", "viola,cello", keep=("clarinet",)).tracks
+    assert kept is WALTZ.tracks[0]
+    for note in (note for track in written for note in track.notes):
+        assert note.pitch < min(sounding(kept.notes, note.onset), default=128)
+
+
+def test_drums_groove_fill_and_crash(arrange):
+    hits = arrange("song", "drums").tracks[0].notes
+    bars = [within(hits, range(bar.start, bar.end)) for bar in SONG.bars]
+    assert all((0, 49) in bars[b] for b in (12, 28))
+    assert all({(12, 38), (36, 38)} <= bars[b] for b in range(12, 19))
+    assert len({frozenset(bars[b]) for b in range(13, 19)}) <= 4
+    assert len([key for onset, key in bars[11] if onset >= 24 and key in (38, 41, 43, 45, 47, 48, 50)]) >= 2
+    low = {note.onset for note in everything(SONG) if note.pitch < 53}
+    assert mean(hit.onset in low for hit in hits if hit.pitch == 36) > 0.8
+    assert len({hit.velocity for hit in hits}) > 20
+
+
+def test_everyone_stops_where_the_song_stops(engine):
+    gap = range(48 * 15, 48 * 17)
+    tracks = [
+        (t.name, t.program, [n for n in t.notes if not gap.start < n.onset + n.duration or n.onset >= gap.stop])
+        for t in SONG.tracks
+    ]
+    (arranged,) = Arranger(song_of(*tracks, bars=40), find_instruments("violin,cello,drums"), Options(), None).write(
+        engine, [1]
+    )
+    assert not [note for track in arranged.tracks for note in track.notes if note.onset in gap]
+
+
+def test_variations_differ_and_each_is_what_its_seed_gives_alone(engine, arrange):
+    first, second = Arranger(WALTZ, find_instruments(TRIO), Options(), None).write(engine, [1, 2])
+    assert first.tracks == arrange("waltz", TRIO).tracks != second.tracks
+
+
+def test_two_voices_are_filled_out_for_a_quartet(engine):
+    duet = song_of(*((t.name, t.program, t.notes) for t in WALTZ.tracks if t.name != "Piano"), bars=33, metre=(3, 4))
+    (arranged,) = Arranger(duet, find_instruments(QUARTET), Options(), None).write(engine, [1])
+    assert all(len(track.notes) > 20 for track in arranged.tracks)
