@@ -20,7 +20,7 @@ from arrange_cli.arranging.plan import BarPlan, Plan
 from arrange_cli.arranging.scene import set_scene
 from arrange_cli.arranging.seating import Seating, bar_depths
 from arrange_cli.music.harmony import block_chords, roll
-from arrange_cli.music.parts import Event, Passage, line, merge, without
+from arrange_cli.music.parts import Event, Part, Passage, line, merge, without
 from arrange_cli.music.song import QUARTER, Note, Track
 
 
