@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -207,3 +208,13 @@ def test_heavy_imports_wait(run, line, heavy):
         check=True,
     )
     assert not heavy & {row.split("|")[-1].strip() for row in done.stderr.splitlines()}
+
+
+def test_a_run_leaves_no_telemetry_or_other_state_in_the_home_folder(run, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    bare = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_", "CI"))}
+    subprocess.run(
+        [sys.executable, "-m", "arrange_cli", "drums", "waltz.mid"], env=bare | {"HOME": str(home)}, check=True
+    )
+    assert list(home.iterdir()) == []

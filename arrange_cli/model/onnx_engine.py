@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime as ort
 
 from arrange_cli.model.checkpoint import Checkpoint, Config
 from arrange_cli.model.engine import Cache, Feed
+
+# ONNX Runtime's own builds report their use to Microsoft and keep a device id, unless this is set before the import.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime as ort
 
 LANES = 4
 POSITIONS = 4096
@@ -33,6 +36,7 @@ MATRICES = {
 
 
 def _session(model: bytes, arrays: dict[str, np.ndarray]) -> ort.InferenceSession:
+    ort.disable_telemetry_events()  # for builds that ignore the variable
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1  # steps are too small to share; each core runs writers of its own
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
