@@ -98,9 +98,10 @@ class Job:
         self.source = source = read_song(Path(song), pickup=settings.get("pickup"), metre=settings.get("metre"))
         keep = [k for k, track in enumerate(source.tracks) if not track.drums] if with_song else options.keep
         options = replace(options, keep=source.find_tracks(keep))
-        redo = None if earlier is None else Redo(read_parts(Path(earlier), source), choose_bars(source, bars))
-        if redo and not players:
-            players = redo.instruments(len(options.keep))
+        redo = None
+        if earlier is not None:
+            redo = Redo(read_parts(Path(earlier), source), choose_bars(source, bars), len(options.keep))
+            players = players or redo.instruments()
         self._arranger = Arranger(source, players, options, redo)
 
     def run(

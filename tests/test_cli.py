@@ -88,6 +88,10 @@ def test_redo_changes_only_its_bars(run, job):
 def test_redo_refuses_a_file_in_another_key_or_for_other_players(run):
     run("piano waltz.mid --transpose 2 -o old.mid")
     assert "--transpose" in run("piano waltz.mid --redo 5 --from old.mid")[2]
+    run("orchestrate waltz.mid -i clarinet,cello --keep clarinet -o kept.mid")
+    assert "--keep" in run("orchestrate waltz.mid -i clarinet,cello --redo 5 --from kept.mid")[2]
+    assert run("orchestrate waltz.mid --keep 0 --redo 5 --from kept.mid -o again.mid")[0] == 0
+    assert events("waltz.mid")[1] in events("again.mid")
     assert "no part for Oboe" in run("orchestrate waltz.mid -i oboe --redo 5 --from old.mid")[2]
 
 

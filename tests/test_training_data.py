@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from building import musicxml, xml_attributes, xml_note
+from conftest import ROOT
 from corpora import band_song, corpus_of, names, song_bytes, write_songs
 
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.midi_out import midi_bytes
+from arrange_cli.files.read import read_song
 from arrange_cli.music.parts import passage_of
 from arrange_cli.training.corpus import pack, read_shard, unpack
 from arrange_cli.training.data import prepare
@@ -131,3 +133,10 @@ def test_a_damaged_shard_or_archive_is_one_line(tmp_path, cache, name, words):
 def test_the_validation_shard_reads(shared):
     records = read_shard(shared / "corpus" / "corpus-validation.xz")
     assert (len(records), sum(record.source == "slakh" for record in records)) == (429, 214)
+
+
+@pytest.mark.parametrize(("name", "marked"), [("Melody", True), ("Track 1", False)])
+def test_a_record_says_whether_its_file_marks_the_melody(name, marked):
+    song = read_song(ROOT / "examples/waltz.mid")
+    song.tracks[0].name = name
+    assert record_of(song, "waltz").melody_marked == marked

@@ -128,7 +128,7 @@ def placed_bass(analysis: Analysis, notes: list[Note], player: Player, tune: lis
     crowding = np.clip(pitches + 7 - np.array(tops)[:, None], 0, 8) * (
         0.8 if low + 12 < min(tops, default=0) + 6 else 0.3
     )
-    span = (max(player.span[0], 28), player.span[1])
+    span = (max(player.span[0], 33 if player.keyboard else 28), player.span[1])
     aim = low + lift + 9
     return place(notes, span, (low, min(high, low + 24)), aim, analysis.section_starts, crowding + 0.012 * abs(OCTAVES))
 
@@ -156,7 +156,8 @@ def playable_bass(
     passage = analysis.passage
     if player.instrument.family == "voice" and analysis.has_words and analysis.chords:
         return tidy(_with_the_words(bass, tune, analysis), passage)
-    bass = _restruck(_slowed(bass, analysis, skill.quick_gap, skill.line_gap), passage, figured and skill.pace >= 0)
+    bass = tidy(_slowed(bass, analysis, skill.quick_gap, skill.line_gap), passage)
+    bass = _restruck(bass, passage, figured and skill.pace >= 0)
     bass = _with_oom_pah(bass, analysis) if player.keyboard else bass
     end = passage.edges[passage.bar_at(analysis.last_chord) + 1]
     return tidy(_ended(bass, analysis.last_chord, end), passage)

@@ -28,7 +28,7 @@ class Player:
         """Where a tune lies best: high enough to sing out and to leave room beneath."""
         low, high = self.instrument.comfort
         share = 0.5 if self.instrument.family == "voice" else 0.64
-        return max(self.lifted, 73 if self.keyboard else min(low + (high - low) * share, max(78, low + 10)))
+        return max(self.lifted, 75 if self.keyboard else min(low + (high - low) * share, max(78, low + 10)))
 
 
 @dataclass

@@ -36,7 +36,7 @@ class DrumRules:
         self.strokes[:, SNARE] = (
             np.where(backbeat | self.filling, 0, np.where(ticks % beat, 2, 4)) + 3 * (level == 0) * ~self.filling
         )
-        self.strokes[:, SIDE_STICK] = np.where(backbeat, 0, 2.5) + np.where(self.filling, 6, 2.5 * level - 1)
+        self.strokes[:, SIDE_STICK] = np.where(backbeat, 0, 2.5) + np.where(self.filling, 6, 5 if level else -1)
         self.strokes[:, KICK] = np.where(bar.bass, np.where(backbeat, 0.5, -0.7), 4)
         self.strokes[0, KICK] = -1
         self.strokes[:, TIME_KEEPERS] += 5 * self.filling[:, None]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 
 from arrange_cli.arranging.analysis import Analysis
 from arrange_cli.arranging.breathing import phrase_starts, with_breaths
@@ -17,16 +18,18 @@ from arrange_cli.music.song import Note, Track
 PEDALLED = range(6)  # the programs of pianos
 
 
-def pedalling(analysis: Analysis, left: Sequence[Note]) -> list[tuple[int, int]]:
-    """Changed with each chord, and left up where the left hand runs through other notes."""
-    onsets, spans = [note.onset for note in left], []
+def pedalling(analysis: Analysis, left: Sequence[Note], bass: Sequence[Note]) -> list[tuple[int, int]]:
+    """Changed with each chord and each new bass note, and left up where the left hand runs through other notes."""
+    passage, onsets, spans = analysis.passage, [note.onset for note in left], []
+    moves = [note.onset for before, note in pairwise(bass) if (note.pitch - before.pitch) % 12]
     for chord in analysis.chords:
-        stop = min(chord.onset + chord.duration, analysis.passage.edges[-1])
-        under = left[bisect_left(onsets, chord.onset) : bisect_left(onsets, stop)]
-        strays = [note.onset for note in under if note.pitch % 12 not in (*chord.tones, chord.bass)]
-        stop = min([stop, *strays])
-        if under and (stop - under[0].onset) * analysis.tick_seconds[analysis.passage.bar_at(chord.onset)] >= 0.4:
-            spans.append((under[0].onset, stop))
+        end = min(chord.onset + chord.duration, passage.edges[-1])
+        inside = moves[bisect_right(moves, chord.onset) : bisect_left(moves, end)]
+        for start, stop in pairwise([chord.onset, *inside, end]):
+            under = left[bisect_left(onsets, start) : bisect_left(onsets, stop)]
+            stop = min([stop, *(note.onset for note in under if note.pitch % 12 not in (*chord.tones, chord.bass))])
+            if under and stop - under[0].onset >= analysis.ticks(0.65, passage.bar_at(start)):
+                spans.append((under[0].onset, stop))
     return spans
 
 
@@ -52,7 +55,7 @@ def finish(plan: Plan, player: Player, written: list[Note]) -> list[Track]:
         planned = plan.scene.bass_notes if player is plan.cast.bass else {}
         bass = tidy((n for n in written if n.onset in planned and planned[n.onset].pitch == n.pitch), analysis.passage)
         right, left = Hands(tune, bass, analysis, plan.options.skill).share(written)
-        pedal = pedalling(analysis, left) if instrument.program in PEDALLED else []
+        pedal = pedalling(analysis, left, bass) if instrument.program in PEDALLED else []
         return [
             track(
                 f"{player.name} (right hand)", notes=right, hand="right", pedal=pedal, role=role.replace(", bass", "")

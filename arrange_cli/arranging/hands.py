@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from arrange_cli.arranging.analysis import Analysis
 from arrange_cli.arranging.lengths import chords_of, readable
@@ -36,7 +37,7 @@ class Hands:
         self.changes = [*(chord.onset for chord in analysis.chords), self.passage.edges[-1]]
 
     def share(self, accompaniment: Sequence[Note]) -> tuple[list[Note], list[Note]]:
-        right, left = self._dealt(accompaniment)
+        right, left = self._dealt(self._repeated(accompaniment))
         bass, left = self._over_bass(left)
         return self._released(self.tune, self._under_tune(right), [*bass, *left]), self._released(
             bass, left, [*self.tune, *right]
@@ -44,6 +45,23 @@ class Hands:
 
     def _fits(self, pitches: Collection[int]) -> bool:
         return one_hand(pitches, self.skill.reach, self.skill.fingers)
+
+    def _repeated(self, notes: Sequence[Note]) -> list[Note]:
+        """A left-hand note that would be held over a moving bass is struck again with it, on the beats."""
+        strikes, result = [note.onset for note in self.bass], {note[:2]: note for note in notes}
+        for note in notes:
+            top, bottom = (line[note.onset] for line in self.lines)
+            if not 0 < note.pitch - bottom <= self.skill.reach or MIDDLE <= note.pitch >= top - self.skill.reach:
+                continue
+            end = note.onset + note.duration
+            for low in self.bass[bisect_right(strikes, note.onset) : bisect_right(strikes, end - 6)]:
+                b = self.passage.bar_at(low.onset)
+                strong = (low.onset - self.passage.edges[b]) % self.passage.metres[
+                    b
+                ].beat == 0 or low.duration >= QUARTER
+                if strong and (5 if low.pitch < 48 else 3) <= note.pitch - low.pitch <= self.skill.reach:
+                    result.setdefault((low.onset, note.pitch), Note(low.onset, note.pitch, end - low.onset))
+        return list(result.values())
 
     def _dealt(self, accompaniment: Sequence[Note]) -> tuple[list[Note], list[Note]]:
         hands: tuple[list[Note], list[Note]] = ([], [])
@@ -95,41 +113,31 @@ class Hands:
             stop = stops[bisect_right(stops, onset)]
             change = self.changes[bisect_right(self.changes, onset + 6, hi=len(self.changes) - 1)]
             end = min(stop, max(change, onset + longest))
-            end = (
-                end
-                if end - onset <= longest + QUARTER
-                else onset + readable(Note(onset, 0, longest), stop, self.passage).duration
-            )
+            if end - onset > longest + QUARTER:
+                end = onset + readable(Note(onset, 0, longest), stop, self.passage).duration
             result += [note._replace(duration=end - onset) for note in chord]
         return result
 
     def _under_tune(self, notes: list[Note]) -> list[Note]:
-        """A chord struck with a tune note shares its stem, unless it is held for two beats or more."""
+        """A chord struck with a tune note shares its stem, unless it is held into a later beat."""
         lengths = {note.onset: note.duration for note in self.tune}
         held = self._sustained(notes, [*sorted({note.onset for note in notes}), self.passage.edges[-1]])
-        return [
-            note._replace(duration=length)
-            if (length := lengths.get(note.onset, 0)) and note.duration < max(length + 6, 24)
-            else note
-            for note in held
-        ]
+        return [self._cut_within_beat(note, lengths.get(note.onset, note.duration)) for note in held]
+
+    def _cut_within_beat(self, note: Note, length: int) -> Note:
+        """The note at that length, if it then ends in the same beat as it would have."""
+        onset = note.onset - self.passage.edges[self.passage.bar_at(note.onset)]
+        same = (onset + length - 1) // QUARTER == (onset + note.duration - 1) // QUARTER
+        return note._replace(duration=length) if same else note
 
     def _over_bass(self, notes: list[Note]) -> tuple[list[Note], list[Note]]:
         """One voice where that loses nothing: the bass is held under the hand only while a later beat needs it."""
         stops = [*sorted({note.onset for note in (*notes, *self.bass)}), self.passage.edges[-1]]
-        bass = []
-        for note in self.bass:
-            stop, start = stops[bisect_right(stops, note.onset)], self.passage.edges[self.passage.bar_at(note.onset)]
-            same_beat = (stop - 1 - start) // QUARTER == (note.onset + note.duration - 1 - start) // QUARTER
-            bass.append(note._replace(duration=stop - note.onset) if same_beat else note)
-        lengths = {
-            note.onset: note.duration
-            for note in bass
-            if note.onset + note.duration <= stops[bisect_right(stops, note.onset)]
-        }
-        return bass, [
-            note._replace(duration=lengths.get(note.onset, note.duration)) for note in self._sustained(notes, stops)
-        ]
+        gaps = {onset: following - onset for onset, following in pairwise(stops)}
+        bass = [self._cut_within_beat(note, min(note.duration, gaps[note.onset])) for note in self.bass]
+        lengths = {note.onset: note.duration for note in bass}
+        upper = self._sustained(notes, stops)
+        return bass, [self._cut_within_beat(note, lengths.get(note.onset, note.duration)) for note in upper]
 
     def _released(self, line: Sequence[Note], own: Sequence[Note], other_hand: Sequence[Note]) -> list[Note]:
         """One hand's notes. A held one is let go where its key or finger is needed, or the tune passes under it."""

@@ -14,7 +14,8 @@ from arrange_cli.music.song import Note
 
 def placed_tune(analysis: Analysis, notes: list[Note], player: Player) -> list[Note]:
     comfort = (60, 88) if player.keyboard else player.instrument.comfort
-    return place(notes, player.span, comfort, player.tune_aim, analysis.section_starts)
+    span = (max(player.span[0], comfort[0] - 5 * player.keyboard - 1), player.span[1])
+    return place(notes, span, comfort, player.tune_aim, analysis.section_starts)
 
 
 def share_tune(analysis: Analysis, tune: list[Note], cast: Cast) -> dict[Player, list[Note]]:

@@ -10,6 +10,7 @@ import numpy as np
 from arrange_cli.arranging.analysis import Analysis
 from arrange_cli.music.keys import class_weights, scale
 from arrange_cli.music.song import QUARTER, Chord, Key, Lyric, Mark, Note, Song
+from arrange_cli.music.steady import steadiest
 
 SIGNATURES = range(-6, 6)
 CHANGE_COST = 2.0  # in bars' worth of notes that need an accidental
@@ -33,19 +34,16 @@ def key_signatures(song: Song, analysis: Analysis) -> list[Key]:
     passage, home = analysis.passage, analysis.key
     scales_by_signature = np.array([[pc in scale(Key(0, fifths)) for pc in range(12)] for fifths in SIGNATURES])
     at_home = np.array([(fifths - home.fifths) % 12 == 0 for fifths in SIGNATURES])
-    best, origins = np.zeros(12), []
+    costs = []
     for section in analysis.sections:
         weights = class_weights(Note(*e) for part in passage.parts for b in section.bars for e in part.bars[b])
-        origins.append(np.where(best >= best.max() - CHANGE_COST, np.arange(12), best.argmax()))
-        fits = scales_by_signature @ weights / max(weights.sum(), 1) + 0.04 * at_home
-        best = np.maximum(best, best.max() - CHANGE_COST) + len(section.bars) * fits
-    keys, k = [], int(best.argmax())
-    for section, origin in zip(analysis.sections[::-1], origins[::-1]):
-        if origin[k] != k or section.first == 0:
-            fifths = home.fifths if at_home[k] else SIGNATURES[k]
+        costs.append(-len(section.bars) * (scales_by_signature @ weights / max(weights.sum(), 1) + 0.04 * at_home))
+    keys: list[Key] = []
+    for section, k in zip(analysis.sections, steadiest(np.array(costs), CHANGE_COST)):
+        fifths = home.fifths if at_home[k] else SIGNATURES[k]
+        if not keys or keys[-1].fifths != fifths:
             keys.append(Key(_bar_line(song, passage.edges[section.first]), fifths, home.minor))
-        k = int(origin[k])
-    return keys[::-1]
+    return keys
 
 
 def rehearsal_marks(song: Song, analysis: Analysis) -> list[Mark]:

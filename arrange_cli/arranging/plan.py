@@ -29,6 +29,7 @@ class Seat(NamedTuple):
     style: Literal["free", "pad", "words"]  # it follows the source, holds whole chords, or sings with the tune
     under: bool  # it must stay under the tune
     sings: bool  # a keyboard whose right hand also has the tune
+    at_seam: bool = False  # the bar next to it is written apart, and both keep close to the same aim
 
     @property
     def pad(self) -> bool:

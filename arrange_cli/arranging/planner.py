@@ -16,7 +16,7 @@ from arrange_cli.arranging.content import contents_of, thin
 from arrange_cli.arranging.leading import in_full_sections, placed_tune, share_tune
 from arrange_cli.arranging.lengths import tidy
 from arrange_cli.arranging.options import Options
-from arrange_cli.arranging.plan import BarPlan, Plan
+from arrange_cli.arranging.plan import BarPlan, Plan, Seat
 from arrange_cli.arranging.scene import set_scene
 from arrange_cli.arranging.seating import Seating, bar_depths
 from arrange_cli.music.harmony import block_chords, roll
@@ -50,6 +50,15 @@ def _held_chords(analysis: Analysis) -> bool:
     paces = [len(bar) * QUARTER / metre.length for bar, metre in zip(onsets, passage.metres) if bar]
     notes = sum(len(part.pitches) for part in analysis.rest)
     return bool(paces) and median(paces) <= 0.67 and mean(paces) < 0.75 and notes > 2 * sum(map(len, onsets))
+
+
+def _meet(before: list[Seat], after: list[Seat]) -> None:
+    """Give each player one aim on both sides of a seam between sections."""
+    aims = [{seat.player: seat.aim for seat in seats} for seats in (before, after)]
+    for seats in (before, after):
+        for k, seat in enumerate(seats):
+            if all(seat.player in side for side in aims):
+                seats[k] = seat._replace(aim=mean(side[seat.player] for side in aims), at_seam=True)
 
 
 def plan_piece(analysis: Analysis, players: list[Player], kept: Sequence[Track], options: Options) -> Plan:
@@ -95,4 +104,6 @@ def plan_piece(analysis: Analysis, players: list[Player], kept: Sequence[Track],
             given = [(part.program, part.bars[b]) for part in leads.values()]
             given += [(part.program, thin(part.bars[b], metre, 8 / len(kept))) for part in kept_parts]
             bars.append(BarPlan(passage.edges[b], metre, content, given, keep, seats if content else [], fixed[b]))
+    for section in analysis.sections[1:]:
+        _meet(bars[section.first - 1].seats, bars[section.first].seats)
     return Plan(analysis, options, cast, scene, bars, tunes, doubled)

@@ -39,6 +39,7 @@ def _player_name(track: Track) -> str:
 class Redo:
     earlier: list[Track]
     bars: list[Bar]
+    kept: int  # how many source tracks stand before the parts
 
     @cached_property
     def _ticks(self) -> set[int]:
@@ -47,9 +48,14 @@ class Redo:
     def covers(self, tick: int) -> bool:
         return tick in self._ticks
 
-    def instruments(self, kept: int) -> list[Instrument]:
-        """The players, by the names of the tracks that follow the kept ones."""
-        names = dict.fromkeys(_player_name(track) for track in self.earlier[kept:])
+    @property
+    def parts(self) -> list[Track]:
+        """The earlier tracks that were written, not kept."""
+        return [track for track in self.earlier[self.kept :] if not track.events]
+
+    def instruments(self) -> list[Instrument]:
+        """The players, by the names of their tracks."""
+        names = dict.fromkeys(map(_player_name, self.parts))
         try:
             return [find_instrument(re.sub(r" \d+$", "", name)) for name in names]
         except ArrangeError as error:
@@ -57,7 +63,9 @@ class Redo:
 
     def check(self, song: Song, players: Iterable[str]) -> None:
         """Refuse an earlier file that is for other players, or in another key than `song` is now."""
-        names = {_player_name(track) for track in self.earlier}
+        if any(track.events for track in self.earlier[self.kept :]) or not self.parts:
+            raise ArrangeError("the earlier file keeps other source tracks; repeat the --keep or --solo that made it")
+        names = set(map(_player_name, self.parts))
         if missing := [name for name in players if name not in names]:
             raise ArrangeError(
                 f"the earlier file has no part for {', '.join(missing)}; repeat the options that made it"
@@ -72,16 +80,17 @@ class Redo:
 
     def played(self, name: str, passage: Passage) -> list[list[Event]]:
         """What that player had in each bar."""
-        return merge([passage.part_of(track) for track in self.earlier if _player_name(track) == name], 0).bars
+        return merge([passage.part_of(track) for track in self.parts if _player_name(track) == name], 0).bars
 
     def splice(self, tracks: list[Track]) -> list[Track]:
         """The earlier tracks, with the chosen bars taken from the new ones."""
-        by_name = {_player_name(track) if track.events else track.name: track for track in tracks}
-        return [self._spliced(old, new) if (new := by_name.get(old.name)) else old for old in self.earlier]
+        by_name, own = {track.name: track for track in tracks if track.instrument}, set(map(id, self.parts))
+        return [
+            self._spliced(old, by_name[old.name]) if id(old) in own and old.name in by_name else old
+            for old in self.earlier
+        ]
 
     def _spliced(self, old: Track, new: Track) -> Track:
-        if not new.instrument:
-            return old
         kept = [note for note in old.notes if not self.covers(note.onset)]
         ringing = [note for note in kept if self.covers(note.onset + note.duration - 1)]
         resumes = sorted({note.onset for note in kept})

@@ -7,7 +7,7 @@ import numpy as np
 from arrange_cli.arranging.hands import WIDEST_LEAP
 from arrange_cli.arranging.options import Options
 from arrange_cli.arranging.plan import BarPlan, Seat
-from arrange_cli.arranging.scene import PAD, Scene
+from arrange_cli.arranging.scene import PAD, THIRD_COST, Scene
 from arrange_cli.arranging.sound import AGAINST_PLAYER, AGAINST_TUNE, APART, CLASSES, FOLD, PITCHES, Sound
 from arrange_cli.arranging.timing import FORBIDDEN, Timing
 from arrange_cli.music.parts import LONGEST_NOTE, Event
@@ -40,18 +40,20 @@ class Rules:
         self.ceiling, self.floor, self.bass = scene.ceiling[ticks], scene.floor[ticks], scene.bass[ticks]
         onsets = range(self.length) if seat.role == "bass" else ()
         self.bass_notes = {o: note for o in onsets if (note := scene.bass_notes.get(bar.start + o))}
-        self.grid, self.chordable = scene.grid[ticks], scene.chordable[ticks]
+        self.grid, self.chordable, self.classes = scene.grid[ticks], scene.chordable[ticks], scene.classes[ticks]
+        self.changes = scene.changes[ticks]
         self.timing = Timing(scene, bar, seat, self.bass_notes, {onset % self.length for onset, _, _ in before})
 
         (low, high), comfort = seat.player.span, seat.player.instrument.comfort
         self.register = np.where((low <= PITCHES) & (high >= PITCHES), 0, np.inf)
         self.register += 0.4 * np.maximum(0, np.maximum(comfort[0] - PITCHES, PITCHES - comfort[1]))
         if not self.chordal and not seat.bass_line:
-            self.register += 0.012 * (PITCHES - seat.aim) ** 2
+            self.register += (0.05 if seat.at_seam else 0.012) * (PITCHES - seat.aim) ** 2
 
         # On each beat: the pitch classes that are heard, and how many a full chord would have there.
-        self.heard = sound.classes() & (not seat.pad)
-        self.wanted = np.minimum(3, np.logical_or.reduceat(scene.classes[ticks][: self.length], sound.beats).sum(1))
+        self.around = sound.classes() & (not seat.pad)
+        self.heard = self.around.copy()
+        self.wanted = np.minimum(3, np.logical_or.reduceat(self.classes[: self.length], sound.beats).sum(1))
         self.playing = (
             np.add.reduceat((self.bass > 0 if seat.bass_line else self.alive)[: self.length], sound.beats) > 2
         )
@@ -63,19 +65,24 @@ class Rules:
         self.heard[max(0, onset // self.beat) : max(0, -(-(onset + duration) // self.beat)), pitch % 12] = True
 
     def strike(self, event: Event) -> None:
+        onset, pitch, _ = event
+        if not self.chord(onset) and pitch != self.bass[onset]:  # a new chord lets go of the last
+            self.heard[-(-onset // self.beat) :] = self.around[-(-onset // self.beat) :]
         self.events.append(event)
         self._hear(event)
 
     def _lacking(self, onset: int) -> int:
-        """How many pitch classes the beat still lacks."""
-        return max(0, int(self.wanted[onset // self.beat] - self.heard[onset // self.beat].sum()))
+        """How many pitch classes the beat still lacks. A new chord lacks its third until that is heard."""
+        heard, third = self.heard[onset // self.beat], self.fit[onset] == THIRD_COST
+        bare = self.changes[onset] and bool(third.any()) and not heard[third].any()
+        return max(int(bare), int(self.wanted[onset // self.beat] - heard.sum()))
 
     def onset_costs(self) -> np.ndarray:
         """For each tick of the bar as the next attack, and lastly for no more attacks."""
         last = self.events[-1][0] if self.events else -PAD
         hollow = self.wanted > self.heard.sum(1)
         if self.chordal:  # what it holds is among the classes heard
-            return self.timing.costs(last, last + 1, 4.0 * (self.playing & hollow))
+            return self.timing.costs(last, last + 1, 7.0 * (self.playing & hollow))
         end = max((onset + duration for onset, _, duration in self.events[-2:]), default=0)
         return self.timing.costs(last, end, self.playing * (2.0 + 3 * hollow))
 
@@ -98,11 +105,12 @@ class Rules:
         by_class += 1.8 * bool(self._lacking(onset)) * self.heard[onset // self.beat]
         costs = self.register + (0.5 * (tune + self.sound.tune[onset])) @ AGAINST_TUNE
         if seat.sings and self.tune[onset] and not (self.chordable[onset] and self.bass[onset] == self.floor[onset]):
-            costs[self._left_hand_top(onset) + 1 :] += 9
+            costs[self._left_hand_top(onset) + 1 :] += 11
         if self.chordal:
             last = self.events[-1] if self.events and not chord else None
             if last and len(self.chord(last[0])) <= 1 + (last[0] in self.bass_notes):
                 costs[self.chord(last[0])[0]] += 2  # a figure moves
+            costs[:48] += 0 if due else 5  # down there, only what is struck with the bass is clear
             own = np.zeros(128, np.float32)
             own[chord] = 1
             by_class += 0.8 * np.minimum(1, (own + others + tune) @ FOLD)
@@ -165,7 +173,8 @@ class Rules:
             if self.seat.pulse and onset != self.timing.final
             else 0
         )
-        return 3.0 * max(0, self._lacking(onset) - later)
+        lacking = self._lacking(onset) - later
+        return 0 if lacking <= 0 else (8 if onset % self.beat == 0 else 4) + 2 * (lacking - 1)
 
     def can_add(self, onset: int, pitch: int) -> bool:
         """Whether the player can strike this too, with the tune and the bass if those are in the same hands."""
@@ -194,10 +203,18 @@ class Rules:
                 stops |= self.tune[onset + 1 : self.length + 1] == 0
                 return np.where(stops.argmax() + 1 == LENGTHS, 0, np.inf)
             costs[: stops.argmax()] += 8
+        if self.chordal and not self.seat.pulse:  # a chord tone is held for as long as the source has it
+            lasts = self.classes[onset : self.length, pitch % 12] & (self.fit[onset : self.length, pitch % 12] < 0.5)
+            left = np.argmin([*lasts, False]) - LENGTHS
+            costs += np.clip(left / 4, 0, 4) * (self.seat.dens < 4)
         tune = self.tune[ticks]
         strain = np.maximum(0, self.fit[ticks, pitch % 12] - 1) + 4 * ~self.alive[ticks]
         strain = strain + (tune > 0) * (0.3 * AGAINST_TUNE[tune, pitch] + (self.seat.under & (tune < pitch)))
         strain = strain + 3 * (self.floor[ticks] > pitch)
+        if self.seat.sings:  # the hand that holds it has to follow the tune or the bass
+            in_left = pitch <= self._left_hand_top(onset)
+            apart = (pitch - self.bass[ticks]) * (self.bass[ticks] > 0) if in_left else tune - pitch
+            strain = strain + 8 * (apart > self.skill.reach)
         costs += 0.25 * strain.cumsum() + 3 * (min(self.seat.gap, 6) > LENGTHS)
         if not self.chordal and (chord := [d for at, _, d in self.events[-1:] if at == onset]):
             return np.where(chord[0] == LENGTHS, 0, np.inf)  # one bow

@@ -15,7 +15,8 @@ from arrange_cli.music.parts import LONGEST_NOTE, Part, Passage
 from arrange_cli.music.song import QUARTER, Note
 
 PAD = LONGEST_NOTE + QUARTER  # ticks past the end, so that the last note can be looked along
-TONE_COSTS = (0.0, -0.9, 0.2, -0.3)  # root, third, fifth, any other
+THIRD_COST = -1.0
+TONE_COSTS = (0.0, THIRD_COST, 0.2, -0.3)  # root, third, fifth, any other
 
 
 @dataclass

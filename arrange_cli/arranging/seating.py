@@ -163,7 +163,8 @@ class Seating:
         lively = lively and player.instrument.family != "voice"
         rate = (LIVELY if chordal or lively else CALM)[section.level] * (1.6 if chordal else 1)
         if not passage.drums and not (player.instrument.family == "voice" and offered > 1.8):
-            rate = max(rate, 4.5 if chordal else 2.5)
+            # Without drums, the players carry the motion; in part writing, each of them does.
+            rate = max(rate, 4.5 if chordal else 2.5 if lively or len(paces) > 1 else 1.1)
         pace = min(offered, rate * quarter * 1.6**skill.pace)
         if player is self.cast.bass:
             pace = max(pace, sum(tick in self.scene.bass_notes for tick in range(start, stop)) * 12 / (stop - start))

@@ -77,7 +77,7 @@ class Timing:
             costs[lagging:] += 2.0 * (self.offered[lagging:] > self.offered[after])
         free = [onset for onset in self.bass if onset > last]
         planned = costs[free]
-        costs[: max(0, min(self.length, last + min(usual // 2, 12)))] += 1.5 * (
+        costs[: max(0, min(self.length, last + min(usual // 2 + 1, 12)))] += 3 * (
             seat.style == "free" and not seat.bass_line
         )
         costs[: max(0, min(self.length, last + seat.gap))] = np.inf

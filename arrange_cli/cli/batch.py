@@ -15,7 +15,7 @@ import typer
 
 from arrange_cli.api import Arrangement, Job, check_request, new_seed
 from arrange_cli.arranging.arranger import Progress
-from arrange_cli.cli.messages import complain, plain, say, show_table
+from arrange_cli.cli.messages import complain, plain, say, show_table, warn_of
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.output_names import free_name, refuse_inputs
 from arrange_cli.files.write import check_output
@@ -48,8 +48,7 @@ class Batch:
                 failed = self._report(song, error)
                 continue
             engine = engine or load_engine(self.weights, self.device)
-            for warning in job.source.warnings:
-                complain(f"{song}: {warning}", "warning")
+            warn_of(song, job.source)
             try:
                 with _progress_bar(song.name) as progress:
                     arrangements = job.run(range(first, first + self.variations), engine, progress)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from arrange_cli.cli import options as o
-from arrange_cli.cli.messages import complain, say, show_table
+from arrange_cli.cli.messages import say, show_table, warn_of
 
 
 def inspect(
@@ -23,8 +23,7 @@ def inspect(
     from arrange_cli.music.keys import key_name
 
     read = read_song(song, pickup=pickup, metre=metre)
-    for warning in read.warnings:
-        complain(f"{song}: {warning}", "warning")
+    warn_of(song, read)
     metres = list(dict.fromkeys(f"{bar.numerator}/{bar.denominator}" for bar in read.bars))
     key, melody = key_name(song_key(read)), find_melody(read)
     if as_json:

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from arrange_cli.music.song import Song
 
 
 def plain(text: str, encoding: str | None) -> str:
@@ -18,6 +23,12 @@ def say(text: str) -> None:
 
 def complain(text: str, kind: str = "error") -> None:
     print(plain(f"{kind}: {text}", sys.stderr.encoding), file=sys.stderr)
+
+
+def warn_of(path: Path, song: Song) -> None:
+    """What the reader assumed or repaired."""
+    for warning in song.warnings:
+        complain(f"{path}: {warning}", "warning")
 
 
 def show_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]]) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from arrange_cli.cli import options as o
-from arrange_cli.cli.messages import complain, say
+from arrange_cli.cli.messages import say, warn_of
 from arrange_cli.errors import ArrangeError
 
 
@@ -27,8 +27,7 @@ def tokenize(
     from arrange_cli.remiz import text
 
     read = read_song(song, pickup=pickup, metre=metre)
-    for warning in read.warnings:
-        complain(f"{song}: {warning}", "warning")
+    warn_of(song, read)
     tokens = text.tokenize(read, normalizing_shift(song_key(read)) if normalize else 0)
     if output is None:
         print(tokens, end="")

@@ -8,6 +8,7 @@ import numpy as np
 
 from arrange_cli.music.parts import Event, Part, Passage, pool
 from arrange_cli.music.song import Chord
+from arrange_cli.music.steady import steadiest
 
 STEP = 3  # ticks a row of a piano roll
 RARITY = {
@@ -38,7 +39,7 @@ def roll(passage: Passage, parts: Iterable[Part], least: int = 1) -> np.ndarray:
 
 def chroma(grid: np.ndarray) -> np.ndarray:
     """A roll with its octaves folded together: (steps, 12)."""
-    return grid.reshape(len(grid), 11, 12).any(1)
+    return np.asarray(grid.reshape(len(grid), 11, 12).any(1))
 
 
 def beats(passage: Passage) -> list[tuple[int, int, int]]:
@@ -52,15 +53,8 @@ def beats(passage: Passage) -> list[tuple[int, int, int]]:
 
 def smoothest(passage: Passage, scores: np.ndarray) -> list[int]:
     """For (beats, choices) scores, the best choice on each beat, where a change costs least at a bar line."""
-    best, origins = np.zeros(scores.shape[1]), []
-    for (b, onset, _), score in zip(beats(passage), scores):
-        after_change = best.max() - (0.3 if onset == 0 else 1 if 2 * onset == passage.metres[b].length else 1.4)
-        origins.append((int(best.argmax()), best >= after_change))
-        best = np.maximum(best, after_change) + score
-    path = [int(best.argmax())]
-    for leader, stays in origins[:0:-1]:
-        path.append(path[-1] if stays[path[-1]] else leader)
-    return path[::-1]
+    prices = [0.3 if o == 0 else 1 if 2 * o == passage.metres[b].length else 1.4 for b, o, _ in beats(passage)]
+    return steadiest(-scores, prices)
 
 
 def join_beats(passage: Passage, chords: Sequence[Chord | None]) -> list[Chord]:
@@ -89,9 +83,7 @@ def recognize(passage: Passage, accompaniment: Iterable[Part], tune: Part | None
     present = beat_means(passage, grid) > 0
     basses = present.argmax(1) % 12
     path = smoothest(passage, 1.4 * np.sqrt(heard) @ _TEMPLATES.T - _COSTS + 0.5 * (basses[:, None] == _ROOTS))
-    each = [
-        _CHORDS[k]._replace(bass=int(bass)) if any_ else None for k, bass, any_ in zip(path, basses, present.any(1))
-    ]
+    each = [_CHORDS[k]._replace(bass=int(bass)) if row.any() else None for k, bass, row in zip(path, basses, present)]
     return join_beats(passage, each)
 
 

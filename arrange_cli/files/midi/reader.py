@@ -75,7 +75,7 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
 def _played(parts: Parts, scale: float) -> Played:
     start, end, pitch, velocity = np.concatenate([part.notes for part in parts.sounding]).T
     drum = np.concatenate([np.full(len(part.notes), part.program == DRUMS) for part in parts.sounding])
-    return Played(start * scale, np.where(drum, start, end) * scale, pitch, velocity, drum)
+    return Played(start * scale, scale * np.asarray(np.where(drum, start, end)), pitch, velocity, drum)
 
 
 def _clock(chunks: list[Chunk], resolution: int) -> Clock:

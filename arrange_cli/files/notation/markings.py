@@ -14,8 +14,8 @@ from arrange_cli.files.notation.kit import KIT, drum_name
 from arrange_cli.files.notation.measures import Measure, measure_at
 from arrange_cli.files.notation.players import Player
 from arrange_cli.files.notation.spelling import Symbol, chord_symbol, written_key
-from arrange_cli.files.notation.steady import steadiest
 from arrange_cli.music.song import Chord
+from arrange_cli.music.steady import steadiest
 
 DYNAMICS = {"pp": 34, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112}  # as velocities
 _LONG_REST = 4  # bars, after which a player is reminded of the dynamic

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from arrange_cli.files.notation.rhythm import Metre
-from arrange_cli.files.notation.steady import steadiest
 from arrange_cli.music.song import QUARTER, Bar, Key, Song, Tempo
+from arrange_cli.music.steady import steadiest
 
 
 @dataclass

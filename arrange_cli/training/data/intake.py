@@ -9,6 +9,7 @@ import numpy as np
 
 from arrange_cli.arranging.analysis import song_key
 from arrange_cli.arranging.melody import find_melody
+from arrange_cli.arranging.melody_marks import SURE, mark_odds
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.limits import MOST_SCORE_BYTES
 from arrange_cli.files.read import parse_song
@@ -70,7 +71,7 @@ def record_of(song: Song, name: str) -> Record:
             record.programs.append(part.program)
             record.notes.append(notes)
         if index == melody:
-            record.melody = place
+            record.melody, record.melody_marked = place, mark_odds(song, song.tracks[index]) >= SURE
     _check(record)
     return record
 
