@@ -10,7 +10,7 @@ from conftest import ROOT
 
 from arrange_cli.arranging.analysis import analyze
 from arrange_cli.arranging.arranger import Arranger
-from arrange_cli.arranging.options import Options
+from arrange_cli.arranging.options import SKILLS, Options
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.read import read_song
 from arrange_cli.music.instruments import find_instruments
@@ -198,3 +198,9 @@ def test_two_voices_are_filled_out_for_a_quartet(engine):
     duet = song_of(*((t.name, t.program, t.notes) for t in WALTZ.tracks if t.name != "Piano"), bars=33, metre=(3, 4))
     (arranged,) = Arranger(duet, find_instruments(QUARTET), Options(), None).write(engine, [1])
     assert all(len(track.notes) > 20 for track in arranged.tracks)
+
+
+@pytest.mark.parametrize("instruments", [QUARTET, "drums"])
+def test_difficulty_in_other_jobs(arrange, instruments):
+    counts = [sum(len(track.notes) for track in arrange("song", instruments, difficulty=d).tracks) for d in SKILLS]
+    assert counts[0] < counts[1] < counts[2]

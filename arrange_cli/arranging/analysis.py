@@ -31,6 +31,10 @@ class Analysis:
     has_words: bool
 
     @property
+    def everyone(self) -> list[Part]:
+        return [*self.rest, *filter(None, [self.tune])]
+
+    @property
     def section_starts(self) -> list[int]:
         return [self.passage.edges[section.first] for section in self.sections]
 

@@ -66,9 +66,7 @@ class Arranger:
         pitched = [player for player in self.players if player is not self.kit]
         around = [track for track in self.kept if is_pitched(track.program)]
         self.plan = plan_piece(self.analysis, pitched, around, options) if pitched else None
-        self.drum_plan = (
-            plan_drums(self.analysis, options.intensity, options.skill.quick_gap - 0.02) if self.kit else None
-        )
+        self.drum_plan = plan_drums(self.analysis, options) if self.kit else None
 
     def write(self, engine: Engine, seeds: Sequence[int], progress: Progress | None = None) -> list[Song]:
         """One arrangement for each seed. They share the engine's batches, and each is what its seed gives alone."""

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from arrange_cli.arranging.analysis import Analysis
 from arrange_cli.arranging.content import thin
+from arrange_cli.arranging.options import Options
 from arrange_cli.arranging.scene import attack_counts, beat_grid, bridged, by_ticks
+from arrange_cli.arranging.sections import Section
 from arrange_cli.music.harmony import roll
 from arrange_cli.music.parts import Event, Metre, Part
 from arrange_cli.music.song import QUARTER
@@ -48,55 +51,67 @@ def _low_attacks(analysis: Analysis) -> np.ndarray:
 
 def _open_ticks(analysis: Analysis) -> np.ndarray:
     """The grid, less the song's stops: two beats of silence, or more than a bar with the tune alone."""
-    passage, everyone = analysis.passage, [*analysis.rest, *filter(None, [analysis.tune])]
+    passage, everyone = analysis.passage, analysis.everyone
     band, anyone = (by_ticks(passage, roll(passage, parts, 6).any(1)) for parts in (analysis.rest, everyone))
     grid = beat_grid(passage, attack_counts(passage, everyone))
     return np.asarray(grid & bridged(anyone, 2 * QUARTER - 1) & bridged(band, 5 * QUARTER))
 
 
-def plan_drums(analysis: Analysis, intensity: float, difficulty_gap: float) -> DrumPlan:
-    passage, sections = analysis.passage, analysis.sections
+def _bars_played(analysis: Analysis, open_ticks: np.ndarray, intensity: float) -> list[bool]:
+    """A drummer sits out a pickup, and a thin opening up to the fill that leads out of it."""
+    metres, opening = analysis.passage.metres, analysis.sections[0]
+    wait = int(len(metres) > 1 and 2 * metres[0].length <= metres[1].length)
+    if opening.level == 0 and 4 * opening.stop <= len(metres) and intensity < 0.8:
+        wait = max(wait, opening.stop - 1)
+    return [b >= wait and bool(open_ticks[a:z].any()) for b, (a, z) in enumerate(pairwise(analysis.passage.edges))]
+
+
+def _density(analysis: Analysis, section: Section, options: Options) -> int:
+    """Busier in full sections and at slow tempos."""
+    slowness = np.interp(QUARTER * analysis.tick_seconds[section.first], (0.33, 0.5, 0.9), (-0.5, 0, 0.6))
+    asked = 3.2 * (options.intensity - 0.5) + 0.6 * options.skill.pace
+    return int(np.clip(round(2.35 + 0.42 * section.level + slowness + asked), 1, 5))
+
+
+def _fill_beats(b: int, metre: Metre, section: Section, following: Section | None, intensity: float) -> int:
+    """A fill leads into the next section, and is longer into a fuller one. A keen drummer fills every eight bars."""
+    leads_on = following is not None and b == section.stop - 1 > section.first
+    rises, keen = following is not None and following.level > section.level, intensity > 0.65
+    if keen and (b - section.first) % 8 == 7 and b < section.stop - 4:
+        return 1
+    if not leads_on or intensity <= 0.2:
+        return int(leads_on and rises)
+    return 2 if (rises or keen) and metre.length >= 4 * metre.beat else 1
+
+
+def plan_drums(analysis: Analysis, options: Options) -> DrumPlan:
+    passage, sections, intensity = analysis.passage, analysis.sections, options.intensity
     low, open_ticks, end = _low_attacks(analysis), _open_ticks(analysis), analysis.last_chord
-    open_ticks[end + 1 :] = False
-    open_ticks[end] = True
-    everyone = [*analysis.rest, *filter(None, [analysis.tune])]
-    playing = [bool(open_ticks[start:stop].any()) for start, stop in zip(passage.edges, passage.edges[1:])]
-    if len(playing) > 1 and 2 * passage.metres[0].length <= passage.metres[1].length:
-        playing[0] = False  # a pickup
-    # A drummer sits out a thin opening, and comes in with a fill.
-    if sections[0].level == 0 and 4 * sections[0].stop <= len(playing) and intensity < 0.8:
-        playing[: sections[0].stop - 1] = [False] * (sections[0].stop - 1)
+    open_ticks[end], open_ticks[end + 1 :] = True, False
+    playing = _bars_played(analysis, open_ticks, intensity)
+    least_seconds = max(options.skill.quick_gap - 0.02, 0.3 - 0.5 * intensity)
 
     bars: list[DrumBar] = []
     for section, following in zip(sections, [*sections[1:], None]):
-        quarter = QUARTER * analysis.tick_seconds[section.first]
-        busy = (
-            2.35 + 0.42 * section.level + 3.2 * (intensity - 0.5) + np.interp(quarter, (0.33, 0.5, 0.9), (-0.5, 0, 0.6))
-        )
         for b in section.bars:
             metre, ticks = passage.metres[b], slice(*passage.edges[b : b + 2])
-            leads_on = following and b == section.stop - 1 and len(section.bars) > 1 and playing[b + 1]
-            turns = intensity > 0.65 and (b - section.first) % 8 == 7 and b < section.stop - 4
-            rises = bool(following and following.level > section.level)
-            wanted = (leads_on and (intensity > 0.2 or rises)) or turns
-            beats = 2 if (rises or intensity > 0.65) and metre.length >= 4 * metre.beat and intensity > 0.2 else 1
-            fill = (
-                max(0, metre.length - beats * metre.beat) if wanted and open_ticks[ticks][-metre.beat :].any() else None
-            )
-            is_open = open_ticks[ticks] & playing[b]
-            if fill is not None and b > 0 and not playing[b - 1]:
-                is_open[:fill] = False
+            is_open, enters = open_ticks[ticks] & playing[b], b > 0 and not playing[b - 1]
+            beats = _fill_beats(b, metre, section, following, intensity)
+            fill = None
+            if beats and is_open[-metre.beat :].any() and playing[b + 1]:
+                fill = max(0, metre.length - beats * metre.beat)
+                is_open[: fill * enters] = False
             bars.append(
                 DrumBar(
-                    metre,
-                    thin([event for part in everyone for event in part.bars[b]], metre, 4),
-                    is_open,
-                    low[ticks],
-                    int(np.clip(round(busy), 1, 5)),
-                    analysis.ticks(max(difficulty_gap, 0.3 - 0.5 * intensity), b),
-                    fill,
-                    b > 0 and (b == section.first or bars[-1].fill is not None or not playing[b - 1]),
-                    end - ticks.start if ticks.start <= end < ticks.stop else None,
+                    metre=metre,
+                    content=thin([event for part in analysis.everyone for event in part.bars[b]], metre, 4),
+                    open=is_open,
+                    bass=low[ticks],
+                    dens=_density(analysis, section, options),
+                    gap=analysis.ticks(least_seconds, b),
+                    fill=fill,
+                    crash=enters or (b > 0 and (b == section.first or bars[-1].fill is not None)),
+                    last_hit=end - ticks.start if ticks.start <= end < ticks.stop else None,
                 )
             )
     return DrumPlan(analysis, bars, intensity)

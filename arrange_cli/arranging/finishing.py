@@ -11,6 +11,7 @@ from arrange_cli.arranging.analysis import Analysis
 from arrange_cli.arranging.breathing import phrase_starts, with_breaths
 from arrange_cli.arranging.casting import Player
 from arrange_cli.arranging.hands import Hands
+from arrange_cli.arranging.leading import in_full_sections
 from arrange_cli.arranging.lengths import tidy
 from arrange_cli.arranging.plan import Plan
 from arrange_cli.music.song import Note, Track
@@ -31,6 +32,12 @@ def pedalling(analysis: Analysis, left: Sequence[Note], bass: Sequence[Note]) ->
             if under and stop - under[0].onset >= analysis.ticks(0.65, passage.bar_at(start)):
                 spans.append((under[0].onset, stop))
     return spans
+
+
+def _in_octaves(line: list[Note], by: int, analysis: Analysis) -> list[Note]:
+    """The line doubled, where it is slow enough."""
+    bar_at = analysis.passage.bar_at
+    return [n._replace(pitch=n.pitch + by) for n in line if n.duration >= analysis.ticks(0.2, bar_at(n.onset))]
 
 
 def _role(plan: Plan, player: Player) -> str:
@@ -54,6 +61,8 @@ def finish(plan: Plan, player: Player, written: list[Note]) -> list[Track]:
     if player.keyboard:
         planned = plan.scene.bass_notes if player is plan.cast.bass else {}
         bass = tidy((n for n in written if n.onset in planned and planned[n.onset].pitch == n.pitch), analysis.passage)
+        if plan.options.difficulty == "hard":
+            written += _in_octaves(in_full_sections(analysis, tune), -12, analysis) + _in_octaves(bass, 12, analysis)
         right, left = Hands(tune, bass, analysis, plan.options.skill).share(written)
         pedal = pedalling(analysis, left, bass) if instrument.program in PEDALLED else []
         return [

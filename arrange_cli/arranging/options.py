@@ -19,14 +19,15 @@ class Skill(NamedTuple):
     reach: int  # semitones under one hand
     fingers: int  # notes under one hand
     chord: int  # notes an attack on a keyboard or guitar
+    tones: int  # pitch classes that such a chord should have, with the tune and the bass
     double_stops: bool
     pace: int  # added to the density that is asked for
 
 
 SKILLS = {
-    "easy": Skill(0.4, 0.3, 9, 2, 2, False, -1),
-    "medium": Skill(0.17, 0.115, 12, 4, 4, False, 0),
-    "hard": Skill(0.1, 0.08, 14, 5, 5, True, 1),
+    "easy": Skill(0.4, 0.3, 9, 2, 2, 2, False, -1),
+    "medium": Skill(0.17, 0.115, 12, 4, 4, 3, False, 0),
+    "hard": Skill(0.1, 0.08, 14, 5, 5, 4, True, 1),
 }
 
 

@@ -87,7 +87,7 @@ def plan_piece(analysis: Analysis, players: list[Player], kept: Sequence[Track],
         implied = Part(0, [[event for event in bar if event[1] >= 48] for bar in chords.bars])
         analysis, played = replace(analysis, rest=[*analysis.rest, implied]), played | roll(passage, [implied])
     doubled = {player: placed_bass(analysis, bass, player, sung, 4) for player in cast.bass_doubles}
-    scene = set_scene(analysis, played, sung, bass, options.creativity)
+    scene = set_scene(analysis, played, sung, bass, options)
 
     kept_parts = [passage.part_of(track) for track in kept]
     taken = merge(kept_parts, 0) if kept else None

@@ -53,7 +53,8 @@ class Rules:
         # On each beat: the pitch classes that are heard, and how many a full chord would have there.
         self.around = sound.classes() & (not seat.pad)
         self.heard = self.around.copy()
-        self.wanted = np.minimum(3, np.logical_or.reduceat(self.classes[: self.length], sound.beats).sum(1))
+        offered = np.logical_or.reduceat(self.classes[: self.length], sound.beats).sum(1)
+        self.wanted = np.minimum(offered, self.skill.tones if self.chordal else 3)
         self.playing = (
             np.add.reduceat((self.bass > 0 if seat.bass_line else self.alive)[: self.length], sound.beats) > 2
         )

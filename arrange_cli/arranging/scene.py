@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arrange_cli.arranging.analysis import Analysis
+from arrange_cli.arranging.options import Options
 from arrange_cli.music.harmony import STEP, chroma, roll
 from arrange_cli.music.keys import scale
 from arrange_cli.music.parts import LONGEST_NOTE, Part, Passage
@@ -97,7 +98,7 @@ def _fit(analysis: Analysis, played: np.ndarray, sung: np.ndarray, creativity: f
     return fit
 
 
-def set_scene(analysis: Analysis, played: np.ndarray, tune: list[Note], bass: list[Note], creativity: float) -> Scene:
+def set_scene(analysis: Analysis, played: np.ndarray, tune: list[Note], bass: list[Note], options: Options) -> Scene:
     """`played` is the accompaniment's piano roll; `tune` and `bass` are already placed."""
     passage, count = analysis.passage, analysis.passage.edges[-1] + PAD
     counts = attack_counts(passage, analysis.rest)
@@ -112,13 +113,13 @@ def set_scene(analysis: Analysis, played: np.ndarray, tune: list[Note], bass: li
     for note in tune:
         b = passage.bar_at(note.onset)
         weighty = note.duration >= QUARTER or (note.onset - passage.edges[b]) % passage.metres[b].beat == 0
-        if weighty and note.duration >= analysis.ticks(0.2, b):
+        if (weighty or options.skill.pace > 0) and note.duration >= analysis.ticks(1.2 * options.skill.line_gap, b):
             chordable[note.onset : note.onset + (note.duration if note.duration >= 3 * QUARTER else 1)] = True
         near = slice(max(0, note.onset - 2), note.onset + 3)  # what is struck a moment from it is heard with it
         ceiling[near] = np.minimum(ceiling[near], note.pitch)
     sung = chroma(roll(passage, [analysis.tune] if analysis.tune else []))
     return Scene(
-        fit=_fit(analysis, chroma(played), sung, creativity),
+        fit=_fit(analysis, chroma(played), sung, options.creativity),
         classes=by_ticks(passage, chroma(played) | sung),
         changes=changes,
         alive=alive,

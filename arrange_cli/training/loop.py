@@ -70,6 +70,11 @@ def check_start(settings: Settings, folder: Path) -> None:
 
 def train(settings: Settings, corpus: Corpus, folder: Path, machine: Machine, watcher: Watcher) -> None:
     """Begin the run in `folder`, or go on from its last save."""
+    with machine.team.joined(machine.device):
+        _train(settings, corpus, folder, machine, watcher)
+
+
+def _train(settings: Settings, corpus: Corpus, folder: Path, machine: Machine, watcher: Watcher) -> None:
     team = machine.team
     own_rows, left_over = divmod(settings.batch, team.size)
     if left_over:
@@ -89,10 +94,9 @@ def train(settings: Settings, corpus: Corpus, folder: Path, machine: Machine, wa
     if idle := [task for task in settings.tasks if task not in rows.shares]:
         watcher.say(f"These songs give no examples for: {', '.join(idle)}")
 
+    if team.total(abs(team.total(step) - step * team.size)):
+        raise ArrangeError(f"the machines see different runs in {folder}; it must be on a disk that they share")
     with ExitStack() as stack:
-        stack.enter_context(team.joined(machine.device))
-        if team.total(abs(team.total(step) - step * team.size)):
-            raise ArrangeError(f"the machines see different runs in {folder}; it must be on a disk that they share")
         batches = _batches(rows, settings, machine, step)  # before the lock, which forked loaders would hold too
         piece = max(size for size in range(1, machine.piece + 1) if own_rows % size == 0)  # one shape, compiled once
         learner = Learner(model, settings.optimizer, machine.device, team, piece)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,6 +44,8 @@ class Team:
             yield
         finally:
             if self.size > 1:
+                # A model that still holds the group keeps its threads alive, and they abort the process at exit.
+                gc.collect()
                 distributed.destroy_process_group()
 
     def total(self, value: float) -> float:
