@@ -54,9 +54,18 @@ def kept(song: Song, marked: Line, melody: int | None = None) -> float:
     return len(marked & line_of(song, passage.notes_of(tune))) / len(marked) if tune else 0.0
 
 
+def lines_of(song: Song) -> dict[int, Line]:
+    return {k: line_of(song, track.notes) for k, track in enumerate(song.tracks) if not track.drums}
+
+
+def marked_track(song: Song, marked: Line) -> int:
+    """The marked track, as our reader counts."""
+    lines = lines_of(song)
+    return max(lines, key=lambda k: likeness(marked, lines[k]))
+
+
 def measure(song: Song, marked: Line) -> dict[str, float]:
-    lines = {k: line_of(song, track.notes) for k, track in enumerate(song.tracks) if not track.drums}
-    right = max(lines, key=lambda k: likeness(marked, lines[k]))  # the marked track, as our reader counts
+    lines, right = lines_of(song), marked_track(song, marked)
     same = [k for k, line in lines.items() if likeness(line, lines[right]) >= SAME_LINE]
     stripped = replace(song, tracks=[replace(track, name="") for track in song.tracks], lyrics=[])
     return {

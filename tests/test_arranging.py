@@ -204,3 +204,9 @@ def test_two_voices_are_filled_out_for_a_quartet(engine):
 def test_difficulty_in_other_jobs(arrange, instruments):
     counts = [sum(len(track.notes) for track in arrange("song", instruments, difficulty=d).tracks) for d in SKILLS]
     assert counts[0] < counts[1] < counts[2]
+
+
+def test_a_chord_held_for_many_bars_keeps_sounding(engine):
+    drone = song_of(("", 48, [(0, pitch, 384) for pitch in (48, 55, 64)]))
+    (arranged,) = Arranger(drone, find_instruments("viola,cello"), Options(), None).write(engine, [1])
+    assert all(sounding(everything(arranged), tick) for tick in range(0, 384, 12))

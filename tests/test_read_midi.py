@@ -114,6 +114,7 @@ SAME_SONG = {
         )
         for share in (0.9, 0.95)
     },
+    "a stuck pedal": adding(1, control(0, 64, 127)),
     "keyswitches": adding(1, *note_events([(4 * bar, 0.1, 24 + bar % 3) for bar in range(8)], 0)),
     "keyswitches above a bass": adding(3, *note_events([(4 * bar, 0.1, 108) for bar in range(8)], 2)),
     "keyswitches just under a bass": adding(3, *note_events([(4 * bar, 0.1, 24) for bar in range(8)], 2)),

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import median
 
 import numpy as np
 
 from arrange_cli.arranging.harmonizing import harmonize
+from arrange_cli.arranging.lengths import in_order
 from arrange_cli.arranging.melody import split_tune
 from arrange_cli.arranging.sections import Section, find_sections
 from arrange_cli.errors import ArrangeError
 from arrange_cli.music.harmony import block_chords, recognize
 from arrange_cli.music.keys import estimate_key, normalizing_shift
-from arrange_cli.music.parts import Part, Passage, attacks, is_pitched, passage_of, pool
-from arrange_cli.music.song import QUARTER, Chord, Key, Song
+from arrange_cli.music.parts import LONGEST_BAR, LONGEST_NOTE, Part, Passage, attacks, is_pitched, passage_of, pool
+from arrange_cli.music.song import QUARTER, Chord, Key, Note, Song, Track
+
+LONGEST_HOLD = 64 * QUARTER
 
 
 @dataclass
@@ -54,6 +59,13 @@ class Analysis:
         change = max((chord.onset for chord in self.chords if chord.onset <= onsets[-1]), default=0)
         return next(onset for onset in onsets if onset >= change)
 
+    @cached_property
+    def last_release(self) -> int:
+        """That chord is held to the end of its bar, or for as long as the source holds it."""
+        b = self.passage.bar_at(self.last_chord)
+        ends = [self.passage.edges[b] + o + d for part in self.rest for o, _, d in part.bars[b]]
+        return min(max([self.passage.edges[b + 1], *ends]), self.last_chord + LONGEST_NOTE, self.passage.edges[-1])
+
     def ticks(self, seconds: float, b: int) -> int:
         """The fewest ticks in bar b that last that long."""
         return max(1, int(np.ceil(seconds / self.tick_seconds[b])))
@@ -87,7 +99,30 @@ def _tick_seconds(song: Song, passage: Passage) -> np.ndarray:
     return 60 / QUARTER / np.array(rates)[np.searchsorted(onsets, middles, "right") - 1].clip(20, 400)
 
 
+def _restruck(song: Song) -> Song:
+    """A note too long for the model's tokens is struck again at a bar line, for as long as a note can be meant."""
+    lines = [bar.start for bar in song.bars]
+
+    def pieces(note: Note) -> Iterator[Note]:
+        onset, end = note.onset, note.onset + min(note.duration, LONGEST_HOLD)
+        while end - onset > LONGEST_NOTE:
+            cut = lines[bisect_right(lines, onset + LONGEST_NOTE) - 1]
+            cut = cut if cut > onset else onset + LONGEST_BAR
+            yield note._replace(onset=onset, duration=cut - onset)
+            onset = cut
+        if onset == note.onset or end - onset > QUARTER:
+            yield note._replace(onset=onset, duration=end - onset)
+
+    def whole(track: Track) -> Track:
+        if track.drums or all(note.duration <= LONGEST_NOTE for note in track.notes):
+            return track
+        return replace(track, notes=in_order({n[:2]: n for note in track.notes for n in pieces(note)}.values()))
+
+    return replace(song, tracks=[whole(track) for track in song.tracks])
+
+
 def analyze(song: Song, melody: int | None = None) -> Analysis:
+    song = _restruck(song)
     passage = passage_of(song)
     if not any(part.pitches for part in passage.parts):
         raise ArrangeError("the song has only drums or sound effects, and no pitched notes to arrange")

@@ -159,5 +159,4 @@ def playable_bass(
     bass = tidy(_slowed(bass, analysis, skill.quick_gap, skill.line_gap), passage)
     bass = _restruck(bass, passage, figured and skill.pace >= 0)
     bass = _with_oom_pah(bass, analysis) if player.keyboard else bass
-    end = passage.edges[passage.bar_at(analysis.last_chord) + 1]
-    return tidy(_ended(bass, analysis.last_chord, end), passage)
+    return tidy(_ended(bass, analysis.last_chord, analysis.last_release), passage)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,6 +37,12 @@ class Scene:
     floor: np.ndarray  # the same, carried across short rests
     bass_notes: dict[int, Note]  # by onset
     last_chord: int  # the tick of the accompaniment's last attack
+    last_length: int
+
+    def cut(self, start: int, stop: int) -> Scene:
+        """The arrays over those ticks."""
+        arrays: dict[str, Any] = {k: rows[start:stop] for k, rows in vars(self).items() if isinstance(rows, np.ndarray)}
+        return replace(self, **arrays)
 
 
 def pitch_by_tick(notes: Iterable[Note], ticks: int, before: int = 0, after: int = 0) -> np.ndarray:
@@ -133,4 +140,5 @@ def set_scene(analysis: Analysis, played: np.ndarray, tune: list[Note], bass: li
         floor=pitch_by_tick(bass, count, before=6, after=QUARTER + 3),
         bass_notes={note.onset: note for note in bass},
         last_chord=analysis.last_chord,
+        last_length=analysis.last_release - analysis.last_chord,
     )

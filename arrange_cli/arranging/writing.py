@@ -9,6 +9,8 @@ from functools import partial
 import numpy as np
 
 from arrange_cli.arranging.casting import Player
+from arrange_cli.arranging.chord_rules import ChordRules
+from arrange_cli.arranging.line_rules import BassRules, LineRules
 from arrange_cli.arranging.plan import BarPlan, Plan
 from arrange_cli.arranging.rules import Rules
 from arrange_cli.arranging.sections import Section
@@ -102,10 +104,12 @@ class Take:
         stream.put(openers[0])
         for seat, closer in zip(bar.seats, [*openers[1:], v.BAR_END]):
             earlier = [(o - gone, p, d) for o, p, d in before.get(seat.player, [])]
-            rules = Rules(self.plan.scene, bar, seat, sound, earlier, self.plan.options)
+            chordal = seat.player.instrument.chordal
+            kind = ChordRules if chordal else BassRules if seat.bass_line else LineRules
+            rules = kind(self.plan.scene, bar, seat, sound, earlier, self.plan.options)
             rules.stale = {event[:2] for event in self.earlier[seat.player][b]} if self.earlier else set()
             written[seat.player] = events = yield from self._write_track(stream, rules, closer)
-            sound.add(earlier[-1:] + events, line=not rules.chordal)
+            sound.add(earlier[-1:] + events, line=not chordal)
         return written
 
     def _write_track(self, stream: Stream, rules: Rules, closer: int) -> Writer[list[Event]]:

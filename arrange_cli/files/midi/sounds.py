@@ -136,12 +136,21 @@ def _keyswitches(part: Part, resolution: int) -> np.ndarray:
     return switches
 
 
+def _stuck(span: tuple[int, int], part: Part, resolution: int) -> bool:
+    """A pedal that stays down for bars on end, through more notes than any chord has, was never meant to."""
+    if span[1] - span[0] <= LONGEST_PEDAL * resolution:
+        return False
+    under = (part.notes[:, 0] >= span[0]) & (part.notes[:, 0] < span[1])
+    return len(set((part.notes[under, 2] % 12).tolist())) > 5
+
+
 def pedalled_ends(parts: Parts, part: Part, resolution: int) -> np.ndarray:
     """Each note's end once the sustain pedal has held it."""
     end = part.notes[:, 1]
     mates = [mate for mate in parts.lanes[part.source.lane] if len(mate.notes)]
     two_hands = len(mates) == 2 and mates[0].program == mates[1].program
     spans = held_spans(parts.changes(part, PEDAL, shared=two_hands), int(end.max()))
+    spans = [span for span in spans if not _stuck(span, part, resolution)]
     if not spans:
         return end
     down, up = np.array([(-1, -1), *spans]).T
