@@ -46,9 +46,9 @@ def read_stepwise(engine, segments):
     return odds(np.array([engine.run([(cache, [token])])[0] for token in segments[2][start:]]))
 
 
-@pytest.mark.parametrize("limit", [None, 63])
-def test_the_two_engines_agree(segments, limit):
-    fast, exact = OnnxEngine(load_checkpoint(), limit=limit), load_engine(device="torch-cpu")
+@pytest.mark.parametrize("kind", [None, "uint8"])
+def test_the_two_engines_agree(segments, kind):
+    fast, exact = OnnxEngine(load_checkpoint(), kind), load_engine(device="torch-cpu")
     distances = np.abs(read_stepwise(fast, segments) - read_stepwise(exact, segments)).sum(1) / 2
     assert distances.mean() < 0.01
     assert distances.max() < 0.2
@@ -68,6 +68,16 @@ def test_a_lane_does_not_depend_on_its_neighbours(engine, segments):
     alone = engine.run([(engine.new_cache(512), segments[1])])
     together = engine.run([(engine.new_cache(512), tokens) for tokens in (segments[0], segments[1], [v.BOS])])
     assert np.array_equal(alone[0], together[1])
+
+
+@pytest.mark.parametrize("threads", [2, 3, 4])
+def test_a_call_that_takes_every_core_gives_the_same_logits(engine, segments, monkeypatch, threads):
+    monkeypatch.setattr(engine, "workers", threads)
+    apart, shared = ([engine.new_cache(1024) for _ in range(2)] for _ in range(2))
+    for tokens in ([v.BOS, *segments[0], *segments[1]], segments[2][:9], segments[2][9:10]):
+        usual = engine.run([(cache, tokens[k:] or tokens) for k, cache in enumerate(apart)])
+        quick = engine.run([(cache, tokens[k:] or tokens) for k, cache in enumerate(shared)], alone=True)
+        assert np.array_equal(usual, quick)
 
 
 def test_the_fast_engine_gives_the_golden_logits(engine, shared):

@@ -27,7 +27,7 @@ class WildEngine:
     def new_cache(self, capacity):
         return Cache(self.config, capacity)
 
-    def run(self, feeds):
+    def run(self, feeds, alone=False):
         for cache, tokens in feeds:
             cache.length += len(tokens)
             assert tokens

@@ -59,12 +59,6 @@ class Config:
         return np.multiply.outer(positions, self.rope_theta ** (-np.arange(0, self.head_dim, 2) / self.head_dim))
 
 
-def quantize(matrix: np.ndarray, limit: int = 127) -> tuple[np.ndarray, np.ndarray]:
-    """Int8 rows within ±limit, and the (rows, 1) scales that restore them."""
-    scales = np.maximum(np.abs(matrix).max(1, keepdims=True), 1e-12).astype(np.float32) / limit
-    return np.rint(matrix / scales).astype(np.int8), scales
-
-
 @dataclass
 class Checkpoint:
     config: Config
@@ -74,11 +68,13 @@ class Checkpoint:
         values = self.tensors[name].astype(np.float32)
         return values * self.tensors[f"{name}_scale"].reshape(-1, 1) if f"{name}_scale" in self.tensors else values
 
-    def integers(self, name: str, limit: int = 127) -> tuple[np.ndarray, np.ndarray]:
-        """A matrix as `quantize` gives it."""
-        if limit == 127 and f"{name}_scale" in self.tensors:
+    def integers(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """A matrix as int8 rows, and the (rows, 1) scales that restore them."""
+        if f"{name}_scale" in self.tensors:
             return self.tensors[name], self.tensors[f"{name}_scale"].astype(np.float32).reshape(-1, 1)
-        return quantize(self.floats(name), limit)
+        matrix = self.floats(name)
+        scales = np.maximum(np.abs(matrix).max(1, keepdims=True), 1e-12).astype(np.float32) / 127
+        return np.rint(matrix / scales).astype(np.int8), scales
 
     def compact(self) -> Checkpoint:
         """As the shipped weights are stored: projections in int8, the rest in float16."""

@@ -22,6 +22,7 @@ class _Run(Generic[T]):
         self.results: dict[int, T] = {}
         self.changed = Condition()
         self.stopped = False
+        self.busy = engine.workers  # the threads that are neither waiting nor finished
 
     def take(self, block: bool) -> int | None:
         """The first writer that may start."""
@@ -33,7 +34,9 @@ class _Run(Generic[T]):
                         return k
                 if not block:
                     break
+                self.busy -= 1
                 self.changed.wait()
+                self.busy += 1
         return None
 
     def work(self) -> None:
@@ -53,8 +56,10 @@ class _Run(Generic[T]):
             if len(feeds) < self.engine.lanes and (new := self.take(block=not feeds)) is not None:
                 advance(new, None)
             if feeds:
-                for k, logits in zip(list(feeds), self.engine.run(list(feeds.values()))):
+                for k, logits in zip(list(feeds), self.engine.run(list(feeds.values()), alone=self.busy == 1)):
                     advance(k, logits)
+        with self.changed:
+            self.busy -= 1
 
 
 def run_writers(

@@ -45,6 +45,9 @@ class Engine(Protocol):
 
     def new_cache(self, capacity: int) -> Cache: ...
 
-    def run(self, feeds: Sequence[Feed]) -> np.ndarray:
-        """Append one or more tokens to each cache, and give the logits that follow: (feeds, vocabulary)."""
+    def run(self, feeds: Sequence[Feed], alone: bool = False) -> np.ndarray:
+        """Append one or more tokens to each cache, and give the logits that follow: (feeds, vocabulary).
+
+        `alone` says that no other thread has work, so the call may take their cores. The logits are the same.
+        """
         ...

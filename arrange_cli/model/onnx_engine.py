@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -35,10 +36,11 @@ MATRICES = {
 }
 
 
-def _session(model: bytes, arrays: dict[str, np.ndarray]) -> ort.InferenceSession:
+def _session(model: bytes, arrays: dict[str, np.ndarray], threads: int = 1) -> ort.InferenceSession:
     ort.disable_telemetry_events()  # for builds that ignore the variable
     options = ort.SessionOptions()
-    options.intra_op_num_threads = 1  # steps are too small to share; each core runs writers of its own
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # between calls, its cores are for others
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False
     options.log_severity_level = 3
@@ -48,15 +50,15 @@ def _session(model: bytes, arrays: dict[str, np.ndarray]) -> ort.InferenceSessio
     return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
-def weight_limit() -> int:
-    """127, or 63 on a processor that adds pairs of products in 16 bits and so saturates, as AVX2 does."""
+def exact_type() -> str:
+    """int8, or the slower uint8 on a processor that adds int8 products in 16 bits and so saturates, as AVX2 does."""
     inputs = {"x": np.full((4, 64), 255, np.uint8), "w": np.full((64, 16), 127, np.int8)}
     (product,) = _session((GRAPHS / "probe.onnx").read_bytes(), {}).run(None, inputs)
-    return 127 if (product == 64 * 255 * 127).all() else 63
+    return "int8" if (product == 64 * 255 * 127).all() else "uint8"
 
 
-def weight_arrays(checkpoint: Checkpoint, limit: int) -> dict[str, np.ndarray]:
-    """The weights under the graph's names, matrices transposed, with int8 values within ±limit."""
+def weight_arrays(checkpoint: Checkpoint, kind: str) -> dict[str, np.ndarray]:
+    """The weights under the graph's names, matrices transposed. As uint8 they are 128 higher."""
     angles = checkpoint.config.rotary_angles(np.arange(POSITIONS))
     arrays = {"cos": np.cos(angles).astype(np.float32), "sin": np.sin(angles).astype(np.float32)}
     arrays["embedding"] = checkpoint.floats("model.embed_tokens.weight")
@@ -65,8 +67,9 @@ def weight_arrays(checkpoint: Checkpoint, limit: int) -> dict[str, np.ndarray]:
         for name, stored in NORMS.items():
             arrays[f"{layer}.{name}"] = checkpoint.floats(f"model.layers.{layer}.{stored}.weight")
         for name, fused in MATRICES.items():
-            rows, scales = zip(*(checkpoint.integers(f"model.layers.{layer}.{n}_proj.weight", limit) for n in fused))
-            arrays[f"{layer}.{name}"] = np.concatenate(rows).T
+            rows, scales = zip(*(checkpoint.integers(f"model.layers.{layer}.{n}_proj.weight") for n in fused))
+            matrix = np.concatenate(rows).T
+            arrays[f"{layer}.{name}"] = matrix if kind == "int8" else matrix.view(np.uint8) ^ 128
             arrays[f"{layer}.{name}_scale"] = np.concatenate(scales).ravel()
     return {name: np.ascontiguousarray(array) for name, array in arrays.items()}
 
@@ -74,8 +77,8 @@ def weight_arrays(checkpoint: Checkpoint, limit: int) -> dict[str, np.ndarray]:
 class _Lanes:
     """One thread's bindings. A cache keeps its lane from call to call, and an idle lane runs one token of padding."""
 
-    def __init__(self, engine: OnnxEngine) -> None:
-        self.session, self.binding = engine.session, engine.session.io_binding()
+    def __init__(self, engine: OnnxEngine, session: ort.InferenceSession) -> None:
+        self.session, self.binding = session, session.io_binding()
         self.idle = [engine.new_cache(1) for _ in range(engine.lanes)]
         self.caches = list(self.idle)
         self.counts, self.lasts = np.ones((2, engine.lanes), np.int64)
@@ -121,25 +124,30 @@ class _Lanes:
 
 
 class OnnxEngine:
-    def __init__(self, checkpoint: Checkpoint, limit: int | None = None) -> None:
+    """Steps are too small to share well, so each core runs writers of its own. Only a thread that is alone shares."""
+
+    def __init__(self, checkpoint: Checkpoint, kind: str | None = None) -> None:
         self.config, self.lanes = checkpoint.config, LANES
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.workers = min(4, cores or 1)  # beyond four, threads mostly wait for Python's lock
-        arrays = weight_arrays(checkpoint, limit or weight_limit())
+        kind = kind or exact_type()
+        arrays = weight_arrays(checkpoint, kind)
         if self.config == Config():
-            graph = (GRAPHS / "model.onnx").read_bytes()
+            graph = (GRAPHS / f"{kind}.onnx").read_bytes()
         else:
             from arrange_cli.model.onnx_graph import build
 
             graph = build(self.config, LANES, arrays)
-        self.session = _session(graph, arrays)
+        self._session = lru_cache(partial(_session, graph, arrays))  # by the number of threads
+        self._session(1)
         self._threads = threading.local()
 
     def new_cache(self, capacity: int) -> Cache:
         return Cache(self.config, min(capacity, POSITIONS))
 
-    def run(self, feeds: Sequence[Feed]) -> np.ndarray:
-        if not hasattr(self._threads, "lanes"):
-            self._threads.lanes = _Lanes(self)
-        lanes: _Lanes = self._threads.lanes
-        return lanes.run(feeds)
+    def run(self, feeds: Sequence[Feed], alone: bool = False) -> np.ndarray:
+        threads = self.workers if alone else 1
+        lanes: dict[int, _Lanes] = vars(self._threads).setdefault("lanes", {})
+        if threads not in lanes:
+            lanes[threads] = _Lanes(self, self._session(threads))
+        return lanes[threads].run(feeds)

@@ -72,11 +72,12 @@ def build(config: Config, lanes: int, arrays: Mapping[str, np.ndarray]) -> bytes
         return g.one("SimplifiedLayerNormalization", x, name, axis=-1, epsilon=config.rms_norm_eps)
 
     def project(x: str, *names: str) -> list[str]:
-        """x times each of the int8 matrices."""
+        """x times each of the 8-bit matrices."""
         size = g.one("Max", g.one("ReduceMax", g.one("Abs", x), vector), tiny)
         small = g.one("QuantizeLinear", g.one("Div", x, size), unit, middle)
+        zeros = [middle] * (2 if arrays[names[0]].dtype == np.uint8 else 1)  # of x, and of the matrix
         products = [
-            g.one("MatMulIntegerToFloat", small, n, unit, f"{n}_scale", middle, domain=MICROSOFT) for n in names
+            g.one("MatMulIntegerToFloat", small, n, unit, f"{n}_scale", *zeros, domain=MICROSOFT) for n in names
         ]
         return [g.one("Mul", product, size) for product in products]
 

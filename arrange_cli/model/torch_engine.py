@@ -29,7 +29,7 @@ class TorchEngine:
         return Cache(self.config, capacity, partial(torch.as_tensor, device=self.device))
 
     @torch.no_grad()
-    def run(self, feeds: Sequence[Feed]) -> np.ndarray:
+    def run(self, feeds: Sequence[Feed], alone: bool = False) -> np.ndarray:
         ids = [token for _, tokens in feeds for token in tokens]
         places = [cache.length + k for cache, tokens in feeds for k in range(len(tokens))]
         turn = self.transformer.turn(torch.tensor(places, device=self.device))

@@ -7,7 +7,10 @@ from arrange_cli.model.onnx_graph import build, build_probe
 
 def usual_graphs() -> dict[str, bytes]:
     checkpoint = load_checkpoint()
-    return {"model.onnx": build(checkpoint.config, LANES, weight_arrays(checkpoint, 127)), "probe.onnx": build_probe()}
+    models = {
+        f"{kind}.onnx": build(checkpoint.config, LANES, weight_arrays(checkpoint, kind)) for kind in ("int8", "uint8")
+    }
+    return models | {"probe.onnx": build_probe()}
 
 
 if __name__ == "__main__":
