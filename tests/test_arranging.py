@@ -210,3 +210,19 @@ def test_a_chord_held_for_many_bars_keeps_sounding(engine):
     drone = song_of(("", 48, [(0, pitch, 384) for pitch in (48, 55, 64)]))
     (arranged,) = Arranger(drone, find_instruments("viola,cello"), Options(), None).write(engine, [1])
     assert all(sounding(everything(arranged), tick) for tick in range(0, 384, 12))
+
+
+def test_one_line_takes_a_broken_chord_and_the_others_hold_it(engine):
+    piece = read_song(ROOT / "examples/piano-piece.mid")
+    (arranged,) = Arranger(piece, find_instruments(QUARTET), Options(), None).write(engine, [1])
+    held, running = ([n for n in part(arranged, name).notes if n.onset < 16 * 48] for name in ("Violin 2", "Viola"))
+    assert mean(note.duration for note in held) >= 24
+    assert len(running) > 4 * 16
+    assert mean(a.pitch == b.pitch for a, b in zip(running, running[1:])) < 0.25
+
+
+def test_a_right_hand_strikes_most_of_its_chords_with_the_tune(arrange):
+    right = arrange("song", "piano").tracks[0].notes
+    chords = [[n.duration for n in right if n.onset == onset] for onset, ps in struck(right).items() if len(ps) > 1]
+    assert len(chords) > 40
+    assert mean(len(set(lengths)) == 1 for lengths in chords) > 0.85

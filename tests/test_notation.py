@@ -208,6 +208,20 @@ def test_dynamics_are_few_and_steady():
     assert marks == {"1": "mp", "7": "f", "21": "f"}
 
 
+def test_a_loud_upbeat_takes_the_mark_of_what_follows():
+    notes = [Note(36, 72, 12, 110), *(Note(48 * bar, 72, 48, 80) for bar in range(1, 5))]
+    assert [mark.tag for mark in written(score(player("flute", notes))).iterfind(".//dynamics/*")] == ["mf"]
+
+
+def test_a_second_voice_shows_only_the_rests_that_lead_to_its_notes():
+    root = written(score(player("guitar", [Note(0, 72, 48), Note(6, 64, 12)])))
+    assert [note.get("print-object") for note in root.iter("note") if note.find("rest") is not None] == [
+        None,
+        "no",
+        "no",
+    ]
+
+
 def test_only_lasting_tempos_are_printed():
     tempos = [Tempo(12 * beat, (100 if beat < 64 else 140) + (beat * 7) % 5 - 2) for beat in range(120)]
     root = written(score(player("flute", line([48] * 32, 72)), tempos=[*tempos, Tempo(48 * 30, 110)]))

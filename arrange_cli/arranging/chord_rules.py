@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from arrange_cli.arranging.hands import WIDEST_LEAP
 from arrange_cli.arranging.rules import LENGTHS, Rules
 from arrange_cli.arranging.sound import AGAINST_PLAYER, CLASSES, FOLD
 from arrange_cli.arranging.timing import FORBIDDEN
@@ -64,7 +63,7 @@ class ChordRules(Rules):
         """Within reach of a bass that is held, or within a leap of one that was let go."""
         if self.scene.bass[onset]:
             return int(self.scene.bass[onset]) + self.options.skill.reach
-        return min(LEFT_HAND_TOP, (int(self.scene.floor[onset]) or 128) + WIDEST_LEAP - 2)
+        return min(LEFT_HAND_TOP, (int(self.scene.floor[onset]) or 128) + self.options.skill.leap - 2)
 
     def can_add(self, onset: int, pitch: int) -> bool:
         seat, skill = self.seat, self.options.skill

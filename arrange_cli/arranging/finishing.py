@@ -63,7 +63,7 @@ def finish(plan: Plan, player: Player, written: list[Note]) -> list[Track]:
         bass = tidy((n for n in written if n.onset in planned and planned[n.onset].pitch == n.pitch), analysis.passage)
         if plan.options.difficulty == "hard":
             written += _in_octaves(in_full_sections(analysis, tune), -12, analysis) + _in_octaves(bass, 12, analysis)
-        right, left = Hands(tune, bass, analysis, plan.options.skill).share(written)
+        right, left = Hands(tune, bass, plan).share(written)
         pedal = pedalling(analysis, left, bass) if instrument.program in PEDALLED else []
         return [
             track(

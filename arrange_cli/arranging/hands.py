@@ -1,30 +1,28 @@
-"""Sharing a keyboard part between two hands, so that each can reach what it strikes and holds, and reads simply."""
+"""Sharing a keyboard part between two hands, so that each can reach what it strikes and holds."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
-from itertools import pairwise
 
-from arrange_cli.arranging.analysis import Analysis
-from arrange_cli.arranging.lengths import chords_of, readable
-from arrange_cli.arranging.options import Skill
+from arrange_cli.arranging.lengths import chords_of
+from arrange_cli.arranging.plan import Plan
 from arrange_cli.arranging.scene import PAD, pitch_by_tick
+from arrange_cli.arranging.stems import Stems
 from arrange_cli.music.playing import one_hand
 from arrange_cli.music.song import QUARTER, Note
 
 MIDDLE = 57  # under this the left hand is the natural one; lower where it has no bass to play
-WIDEST_LEAP = 24
 
 
 class Hands:
     """The right hand has the tune and the left the bass. What neither can reach is left out."""
 
-    def __init__(self, tune: Sequence[Note], bass: Sequence[Note], analysis: Analysis, skill: Skill) -> None:
+    def __init__(self, tune: Sequence[Note], bass: Sequence[Note], plan: Plan) -> None:
         sung = {note[:2] for note in tune}
         self.tune, self.bass = tune, [note for note in bass if note[:2] not in sung]
-        self.analysis, self.skill = analysis, skill
-        self.passage = analysis.passage
+        self.analysis, self.skill, self.stems = plan.analysis, plan.options.skill, Stems(plan)
+        self.passage = plan.analysis.passage
         self.lines = [pitch_by_tick(line, self.passage.edges[-1] + PAD) for line in (tune, bass)]
         # Nothing moves over a bass note that was struck between the eighths: the two voices would be hard to read.
         edges, bar_at = self.passage.edges, self.passage.bar_at
@@ -34,14 +32,12 @@ class Hands:
             if (n.onset - edges[bar_at(n.onset)]) % 6
         ]
         self.syncopated = pitch_by_tick(odd, edges[-1] + PAD)
-        self.changes = [*(chord.onset for chord in analysis.chords), self.passage.edges[-1]]
 
     def share(self, accompaniment: Sequence[Note]) -> tuple[list[Note], list[Note]]:
         right, left = self._dealt(self._repeated(accompaniment))
-        bass, left = self._over_bass(left)
-        return self._released(self.tune, self._under_tune(right), [*bass, *left]), self._released(
-            bass, left, [*self.tune, *right]
-        )
+        bass, left = self.stems.over_bass(self.bass, left)
+        right = self.stems.under_tune(self.tune, right, [*bass, *left])
+        return self._released(self.tune, right, [*bass, *left]), self._released(bass, left, [*self.tune, *right])
 
     def _fits(self, pitches: Collection[int]) -> bool:
         return one_hand(pitches, self.skill.reach, self.skill.fingers)
@@ -98,46 +94,12 @@ class Hands:
         low, high = 0, 128
         for ticks, place in places:
             if ticks < second:
-                leap = min(WIDEST_LEAP, self.skill.reach + 36 * ticks // second)
+                leap = min(self.skill.leap, self.skill.reach + 36 * ticks // second)
                 low, high = max(low, place - leap), min(high, place + leap)
         down = [int(line[onset])] if line[onset] else []
         for pitch in pitches:
             down += [pitch] if low <= pitch <= high and self._fits([*down, pitch]) else []
         return down[bool(line[onset]) :]
-
-    def _sustained(self, notes: Sequence[Note], stops: Sequence[int]) -> list[Note]:
-        """Each chord lasts until the next of `stops` or the next harmony, unless that would outlast it by far."""
-        result = []
-        for chord in chords_of(notes):
-            onset, longest = chord[0].onset, max(note.duration for note in chord)
-            stop = stops[bisect_right(stops, onset)]
-            change = self.changes[bisect_right(self.changes, onset + 6, hi=len(self.changes) - 1)]
-            end = min(stop, max(change, onset + longest))
-            if end - onset > longest + QUARTER:
-                end = onset + readable(Note(onset, 0, longest), stop, self.passage).duration
-            result += [note._replace(duration=end - onset) for note in chord]
-        return result
-
-    def _under_tune(self, notes: list[Note]) -> list[Note]:
-        """A chord struck with a tune note shares its stem, unless it is held into a later beat."""
-        lengths = {note.onset: note.duration for note in self.tune}
-        held = self._sustained(notes, [*sorted({note.onset for note in notes}), self.passage.edges[-1]])
-        return [self._cut_within_beat(note, lengths.get(note.onset, note.duration)) for note in held]
-
-    def _cut_within_beat(self, note: Note, length: int) -> Note:
-        """The note at that length, if it then ends in the same beat as it would have."""
-        onset = note.onset - self.passage.edges[self.passage.bar_at(note.onset)]
-        same = (onset + length - 1) // QUARTER == (onset + note.duration - 1) // QUARTER
-        return note._replace(duration=length) if same else note
-
-    def _over_bass(self, notes: list[Note]) -> tuple[list[Note], list[Note]]:
-        """One voice where that loses nothing: the bass is held under the hand only while a later beat needs it."""
-        stops = [*sorted({note.onset for note in (*notes, *self.bass)}), self.passage.edges[-1]]
-        gaps = {onset: following - onset for onset, following in pairwise(stops)}
-        bass = [self._cut_within_beat(note, min(note.duration, gaps[note.onset])) for note in self.bass]
-        lengths = {note.onset: note.duration for note in bass}
-        upper = self._sustained(notes, stops)
-        return bass, [self._cut_within_beat(note, lengths.get(note.onset, note.duration)) for note in upper]
 
     def _released(self, line: Sequence[Note], own: Sequence[Note], other_hand: Sequence[Note]) -> list[Note]:
         """One hand's notes. A held one is let go where its key or finger is needed, or the tune passes under it."""

@@ -34,7 +34,8 @@ class LineRules(Rules):
         haste = 1.4 if onset - self.last_onset < QUARTER else 1
         costs: np.ndarray = LEAP[last] * haste * (3 if seat.player.instrument.family == "voice" else 1)
         if seat.style == "free":
-            costs[last] += 3.5 if seat.pulse else 0.35 * sum(pitch == last for _, pitch, _ in self.events[-6:-2])
+            again = sum(pitch == last for _, pitch, _ in self.events[-6:-2])
+            costs[last] += 3.5 if seat.pulse or seat.runs else 0.35 * again
         return costs
 
     def duration_costs(self, onset: int, pitch: int) -> np.ndarray:

@@ -17,6 +17,7 @@ class Skill(NamedTuple):
     line_gap: float  # the least seconds between two attacks of an inner line
     quick_gap: float  # the same for a bass line or a keyboard
     reach: int  # semitones under one hand
+    leap: int  # semitones that a hand moves within a second
     fingers: int  # notes under one hand
     chord: int  # notes an attack on a keyboard or guitar
     tones: int  # pitch classes that such a chord should have, with the tune and the bass
@@ -25,9 +26,9 @@ class Skill(NamedTuple):
 
 
 SKILLS = {
-    "easy": Skill(0.4, 0.3, 9, 2, 2, 2, False, -1),
-    "medium": Skill(0.17, 0.115, 12, 4, 4, 3, False, 0),
-    "hard": Skill(0.1, 0.08, 14, 5, 5, 4, True, 1),
+    "easy": Skill(0.4, 0.3, 9, 14, 2, 2, 2, False, -1),
+    "medium": Skill(0.17, 0.115, 12, 24, 4, 4, 3, False, 0),
+    "hard": Skill(0.1, 0.08, 14, 24, 5, 5, 4, True, 1),
 }
 
 

@@ -30,6 +30,7 @@ class Seat(NamedTuple):
     under: bool  # it must stay under the tune
     sings: bool  # a keyboard whose right hand also has the tune
     at_seam: bool = False  # the bar next to it is written apart, and both keep close to the same aim
+    runs: bool = False  # it has the source's broken chords, which other lines hold
 
     @property
     def pad(self) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
 
@@ -16,13 +16,14 @@ from arrange_cli.arranging.plan import Seat
 from arrange_cli.arranging.scene import Scene
 from arrange_cli.arranging.sections import Section
 from arrange_cli.music.harmony import STEP
-from arrange_cli.music.parts import Part, Passage
+from arrange_cli.music.parts import Part, Passage, attacks
 from arrange_cli.music.song import QUARTER
 from arrange_cli.remiz.prompts import density_level
 
 # Attacks a second that an inner line takes from a strummed or sequenced source, by the section's level.
 LIVELY = (1.2, 2.0, 3.2)
 CALM = (0.6, 0.9, 1.6)
+BASSES = range(32, 40)
 
 
 def bar_depths(passage: Passage, played: np.ndarray) -> list[int]:
@@ -112,7 +113,7 @@ class Seating:
         lines = [player for player in team if not player.instrument.chordal and player is not self.cast.lead]
         spacing = float(np.clip((top - max(bottom + 3, 48)) / (len(lines) + 1), 2.5, 11))
         mover = min(reversed(lines), key=lambda player: player.instrument.family in ("brass", "voice"), default=None)
-        jobs = {}
+        broken, jobs = self._broken_chords(section), {}
         for player in [*team, *filter(None, [self.cast.bass])]:
             instrument, is_bass = player.instrument, player is self.cast.bass
             low, high = max(instrument.comfort[0], player.span[0]), min(instrument.comfort[1], player.span[1])
@@ -128,17 +129,31 @@ class Seating:
             else:
                 span = (low, min(high, max(low + 19, round(aim) + 10)))
                 chord = 2 if skill.double_stops and instrument.family == "bowed" and len(lines) == 1 else 1
-            dens, pulse = self._pace(section, player, lively=player is mover)
+            dens, pulse = self._pace(section, player, lively=player is mover, runs=broken)
             seat = Seat(player, "bass" if is_bass else "inner", aim, span, chord, dens, 0, pulse, "free", under, False)
             if player in self.cast.pads:
                 seat = seat._replace(style="pad", dens=0, pulse=0)
             elif instrument.family == "voice" and self.analysis.has_words:
                 syllables = density_level(self.scene.syllables[ticks].sum(), ticks.stop - ticks.start)
                 seat = seat._replace(style="words", dens=syllables, pulse=0)
+            elif broken and player in lines:
+                seat = seat._replace(runs=True) if player is mover else seat._replace(style="pad", dens=0, pulse=0)
             jobs[player] = seat
         return jobs
 
-    def _pace(self, section: Section, player: Player, lively: bool) -> tuple[int, int]:
+    def _broken_chords(self, section: Section) -> bool:
+        """Whether the accompaniment is one running figure. One line then takes it, and the others are its pedal."""
+        edges = self.analysis.passage.edges
+        quarters = (edges[section.stop] - edges[section.first]) / QUARTER
+        parts = [part for part in self.analysis.rest if part.program not in BASSES]
+        played = [[chord for b in section.bars for chord in attacks(part.bars[b])] for part in parts]
+        running = [chords for chords in played if len(chords) > 0.8 * quarters]
+        if len(running) != 1 or len(chords := running[0]) < max(2, 1.4 * quarters):
+            return False
+        tops = [chord[0][1] for chord in chords]
+        return mean(map(len, chords)) < 1.5 and max(tops) > 55 and median(abs(b - a) for a, b in pairwise(tops)) >= 3
+
+    def _pace(self, section: Section, player: Player, lively: bool, runs: bool) -> tuple[int, int]:
         """The density to ask for, and the pulse of a figuration."""
         analysis, skill = self.analysis, self.options.skill
         passage, chordal = analysis.passage, player.instrument.chordal
@@ -157,7 +172,7 @@ class Seating:
         paces = []
         for part in analysis.rest:
             each = [len({e[0] for e in part.bars[b]}) * QUARTER / passage.metres[b].length for b in section.bars]
-            if any(each) and (chordal or part.height > 52) and not 32 <= part.program < 40:
+            if any(each) and (chordal or runs or part.height > 52) and part.program not in BASSES:
                 paces.append(median(filter(None, each)))
         offered = max(paces, default=0.5) if chordal or lively else median(paces or [0.5])
         lively = lively and player.instrument.family != "voice"

@@ -36,7 +36,9 @@ class Syllable(NamedTuple):
 def dynamics(player: Player, measures: Sequence[Measure]) -> Iterator[Marking]:
     bars = [(index, list(notes)) for index, notes in groupby(player.notes, lambda n: measure_at(measures, n.onset))]
     loudness = np.array([fmean(note.velocity for note in notes) for _, notes in bars])
-    levels = steadiest(np.abs(loudness[:, None] - list(DYNAMICS.values())), change=14)
+    # An upbeat counts for its share of the bar, and so takes the mark of what it leads to.
+    shares = np.array([min(1, (measures[k].end - notes[0].onset) / measures[k].metre.length) for k, notes in bars])
+    levels = steadiest(shares[:, None] * np.abs(loudness[:, None] - list(DYNAMICS.values())), change=14)
     shown, last = None, 0
     for (index, notes), level in zip(bars, levels):
         if level != shown or index - last > _LONG_REST:

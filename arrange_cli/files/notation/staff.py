@@ -90,15 +90,19 @@ def _stems(sounds: list[Sound], measure: Measure, pitches: dict[Note, Pitch] | N
 
 
 def _share_staff(voices: list[list[Stem]]) -> None:
-    """Point the voices' stems apart, and leave out whole beats of rest in the second."""
+    """Point the voices' stems apart, and leave out the second's rests but for those that lead to its next note."""
     heights = [fmean([head.note.pitch for stem in voice for head in stem.heads] or [0]) for voice in voices]
     crossed = heights[1] > heights[0]
     for voice, direction in zip(voices, ("down", "up") if crossed else ("up", "down")):
         for stem in voice:
             stem.direction = direction
-    for stem in voices[1]:
+    struck = {stem.onset for stem in voices[0] if stem.heads}
+    leads_on = False
+    for stem in reversed(voices[1]):
         value = stem.value
-        stem.hidden = value.rest and not value.triplet and value.end - value.start >= QUARTER
+        short = value.end - value.start < QUARTER
+        stem.hidden = value.rest and not value.triplet and not (short and leads_on)
+        leads_on = stem.onset not in struck if stem.heads else not stem.hidden
 
 
 def _mark_accidentals(
