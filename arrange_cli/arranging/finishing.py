@@ -11,7 +11,7 @@ from arrange_cli.arranging.analysis import Analysis
 from arrange_cli.arranging.breathing import phrase_starts, with_breaths
 from arrange_cli.arranging.casting import Player
 from arrange_cli.arranging.hands import Hands
-from arrange_cli.arranging.leading import in_full_sections
+from arrange_cli.arranging.leads import in_full_sections
 from arrange_cli.arranging.lengths import tidy
 from arrange_cli.arranging.plan import Plan
 from arrange_cli.music.song import Note, Track

@@ -24,6 +24,10 @@ class Hands:
         self.analysis, self.skill, self.stems = plan.analysis, plan.options.skill, Stems(plan)
         self.passage = plan.analysis.passage
         self.lines = [pitch_by_tick(line, self.passage.edges[-1] + PAD) for line in (tune, bass)]
+        self.strikes = [
+            pitch_by_tick((note._replace(pitch=note.onset) for note in line), len(self.lines[0]))
+            for line in (tune, bass)
+        ]
         # Nothing moves over a bass note that was struck between the eighths: the two voices would be hard to read.
         edges, bar_at = self.passage.edges, self.passage.bar_at
         odd = [
@@ -89,8 +93,12 @@ class Hands:
             return []
         second = self.analysis.ticks(1, b)
         places = [(onset - then, pitch) for pitch in there]
-        window = line[max(0, onset - second) : onset + second].tolist()
-        places += [(abs(at - onset), p) for at, p in enumerate(window, max(0, onset - second)) if p]
+        window = slice(max(0, onset - second), onset + second)
+        for at, (pitch, struck) in enumerate(
+            zip(line[window].tolist(), self.strikes[hand][window].tolist()), window.start
+        ):
+            if pitch:  # the hand may let go of an earlier note up to a beat before its end
+                places.append((min(second - 1, onset - max(struck, at - QUARTER)) if at < onset else at - onset, pitch))
         low, high = 0, 128
         for ticks, place in places:
             if ticks < second:

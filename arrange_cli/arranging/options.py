@@ -15,7 +15,7 @@ class Skill(NamedTuple):
     """What a difficulty allows in the accompaniment. The tune is never simplified."""
 
     line_gap: float  # the least seconds between two attacks of an inner line
-    quick_gap: float  # the same for a bass line or a keyboard
+    quick_gap: float  # the same for a bass line, and for a keyboard unless `pace` slows it
     reach: int  # semitones under one hand
     leap: int  # semitones that a hand moves within a second
     fingers: int  # notes under one hand

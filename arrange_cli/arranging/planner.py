@@ -13,7 +13,7 @@ from arrange_cli.arranging.analysis import Analysis
 from arrange_cli.arranging.bassline import find_bass, placed_bass, playable_bass
 from arrange_cli.arranging.casting import Player, cast_players
 from arrange_cli.arranging.content import contents_of, thin
-from arrange_cli.arranging.leading import in_full_sections, placed_tune, share_tune
+from arrange_cli.arranging.leads import in_full_sections, placed_tune, share_tune
 from arrange_cli.arranging.lengths import tidy
 from arrange_cli.arranging.options import Options
 from arrange_cli.arranging.plan import BarPlan, Plan, Seat

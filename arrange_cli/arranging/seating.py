@@ -187,6 +187,7 @@ class Seating:
 
     def _in_bar(self, seat: Seat, b: int) -> Seat:
         skill, player = self.options.skill, seat.player
-        gap = skill.quick_gap if seat.role == "bass" or player.keyboard else skill.line_gap
+        quick = skill.pace >= 0 if player.keyboard else seat.role == "bass"
+        gap = skill.quick_gap if quick else skill.line_gap
         ticks = 1 if seat.style == "words" else self.analysis.ticks(gap, b)
         return seat._replace(gap=ticks, sings=player.keyboard and player in self.leads)

@@ -84,7 +84,8 @@ class Stems:
                 continue
             first = hosts[0]
             shared = first.onset == onset and strikes[bisect_right(strikes, onset)] >= first.onset + first.duration
-            marks = first.onset < onset and onset not in left and self._on_beat(onset)
+            marks = first.onset < onset <= first.onset + first.duration - QUARTER
+            marks = marks and onset not in left and self._on_beat(onset)
             if first.onset > onset:
                 staying += [note._replace(duration=first.onset - onset) for note in chord]
             elif marks or self._changes_under(first) or (first.duration >= LONG and not shared):
