@@ -222,6 +222,14 @@ def test_a_second_voice_shows_only_the_rests_that_lead_to_its_notes():
     ]
 
 
+@pytest.mark.parametrize(
+    ("names", "brackets"), [("flute horn bassoon", 1), ("flute oboe horn tuba violin viola cello", 3)]
+)
+def test_brackets_join_a_chamber_group_or_each_family(names, brackets):
+    root = written(score(*(player(name, line([48], 60)) for name in names.split())))
+    assert texts(root, "group-symbol") == ["bracket"] * brackets
+
+
 def test_only_lasting_tempos_are_printed():
     tempos = [Tempo(12 * beat, (100 if beat < 64 else 140) + (beat * 7) % 5 - 2) for beat in range(120)]
     root = written(score(player("flute", line([48] * 32, 72)), tempos=[*tempos, Tempo(48 * 30, 110)]))

@@ -78,10 +78,14 @@ def mxl_bytes(musicxml: str) -> bytes:
 
 
 def _list_parts(listing: Element, parts: Sequence[Part]) -> None:
+    """An orchestra has a bracket for each family, and a chamber group one for all."""
+
     def section(entry: tuple[int, Part]) -> object:
         number, part = entry
         family = part.player.instrument.family
-        return family if family in ("wind", "brass", "voice", "bowed") and not part.player.kept else number
+        if family not in ("wind", "brass", "voice", "bowed") or part.player.kept:
+            return number
+        return family if family == "voice" or len(parts) > 6 else "chamber"
 
     for family, group in groupby(enumerate(parts, 1), section):
         members = list(group)
