@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from arrange_cli.arranging.rules import LENGTHS, Rules
+from arrange_cli.arranging.rules import LENGTHS, Rules, only
 from arrange_cli.arranging.sound import AGAINST_PLAYER, CLASSES, FOLD
 from arrange_cli.arranging.timing import FORBIDDEN
 from arrange_cli.music.parts import LONGEST_NOTE
@@ -74,6 +74,9 @@ class ChordRules(Rules):
         return can_strike(seat.player.instrument, list(pitches))
 
     def duration_costs(self, onset: int, pitch: int) -> np.ndarray:
+        due = self.bass_notes.get(onset)
+        if self.chord(onset) and not (due and due.pitch == pitch):
+            return only(self.events[-1][2])  # a chord is let go together
         seat, scene, costs = self.seat, self.scene, super().duration_costs(onset, pitch)
         if not seat.pulse and seat.dens < 4:  # a chord tone is held for as long as the source has it
             rest_of_bar = slice(onset, self.length), pitch % 12

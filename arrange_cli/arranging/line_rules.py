@@ -44,6 +44,11 @@ class LineRules(Rules):
 
 
 class BassRules(LineRules):
+    @property
+    def hopeless(self) -> float:
+        """The model would overrule about one choice in 500, so it is asked only when invention is wanted."""
+        return super().hopeless if self.options.creativity > 0.5 else 3.5
+
     def pitch_costs(self, onset: int) -> np.ndarray:
         """The planned note is free, and the model needs a strong reason for another."""
         planned = int(self.scene.bass[onset]) or round(self.seat.aim)

@@ -10,6 +10,7 @@ from arrange_cli.arranging.options import Options
 from arrange_cli.arranging.plan import BarPlan, Seat
 from arrange_cli.arranging.scene import PAD, THIRD_COST, Scene
 from arrange_cli.arranging.sound import AGAINST_TUNE, CLASSES, PITCHES, Sound
+from arrange_cli.arranging.stream import HOPELESS
 from arrange_cli.arranging.timing import FORBIDDEN, Timing
 from arrange_cli.music.parts import LONGEST_NOTE, Event
 from arrange_cli.music.playing import can_strike
@@ -71,6 +72,11 @@ class Rules(ABC):
     @property
     def last_onset(self) -> int:
         return self.events[-1][0] if self.events else -PAD
+
+    @property
+    def hopeless(self) -> float:
+        """How much more than the cheapest choice another may cost, and still be put to the model."""
+        return HOPELESS
 
     @property
     def hollow(self) -> np.ndarray:

@@ -64,12 +64,16 @@ class Stream:
         self.segments[-1] += tokens
 
     def choose(
-        self, costs: np.ndarray, situation: tuple[Any, ...], allowed: Callable[[int], bool] | None = None
+        self,
+        costs: np.ndarray,
+        situation: tuple[Any, ...],
+        allowed: Callable[[int], bool] | None = None,
+        hopeless: float = HOPELESS,
     ) -> Writer[int]:
         """One token. Each cost is taken from its logit; `allowed` is a further mask, too slow to ask of every token."""
         token, paid = self.draft.get(situation, (v.PAD, 0.0))
         if not (costs[token] <= paid + DRAFT_SLACK and (allowed is None or allowed(token))):
-            options = np.flatnonzero(costs < costs.min() + HOPELESS)
+            options = np.flatnonzero(costs < costs.min() + hopeless)
             token = int(options[0])
             if len(options) > 1:
                 context = [v.BOS, *(each for segment in self.segments for each in segment)]

@@ -126,7 +126,8 @@ class Take:
             if not opened:
                 timing = rules.onset_costs() + (rules.closing_cost(onset) if size else 0)
                 costs[v.ONSET : v.ONSET + length], costs[closer] = np.inf if cramped else timing[:-1], timing[-1]
-            token = yield from stream.choose(costs, (player, onset, pitch), partial(_playable, rules, onset, shift))
+            playable = partial(_playable, rules, onset, shift)
+            token = yield from stream.choose(costs, (player, onset, pitch), playable, rules.hopeless)
             if token == closer:
                 return events
             if token < v.PITCH:

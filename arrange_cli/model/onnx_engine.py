@@ -17,7 +17,7 @@ from arrange_cli.model.engine import Cache, Feed
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime as ort
 
-LANES = 4
+LANES = 3
 POSITIONS = 4096
 # Importing onnx takes as long as a sketch takes to arrange, so the graphs that every run needs are shipped.
 GRAPHS = Path(__file__).with_name("graphs")
