@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 
@@ -128,6 +129,8 @@ def placed_bass(analysis: Analysis, notes: list[Note], player: Player, tune: lis
     crowding = np.clip(pitches + 7 - np.array(tops)[:, None], 0, 8) * (
         0.8 if low + 12 < min(tops, default=0) + 6 else 0.3
     )
+    if notes and median(tops) > low + 19:  # else the tune is itself low, by request
+        crowding += 70 * (pitches >= np.array(tops)[:, None])  # more than leaving the phrase's octave for one note
     span = (max(player.span[0], 33 if player.keyboard else 28), player.span[1])
     aim = low + lift + 9
     return place(notes, span, (low, min(high, low + 24)), aim, analysis.section_starts, crowding + 0.012 * abs(OCTAVES))
