@@ -16,6 +16,7 @@ from arrange_cli.arranging.octaves import OCTAVES, place
 from arrange_cli.arranging.options import Skill
 from arrange_cli.arranging.scene import PAD, pitch_by_tick
 from arrange_cli.music.harmony import STEP, beats
+from arrange_cli.music.instruments import BASSES
 from arrange_cli.music.parts import Passage, attacks
 from arrange_cli.music.song import QUARTER, Note
 
@@ -39,7 +40,7 @@ def find_bass(analysis: Analysis, rolls: Sequence[np.ndarray]) -> list[Note]:
         if floor == 128:
             continue
         # In a part with chords or wide arpeggios, only what lies near the bottom is bass.
-        single = 32 <= part.program < 40 or (part.thickness < 1.15 and floor <= bar_floors[b] + 14)
+        single = part.program in BASSES or (part.thickness < 1.15 and floor <= bar_floors[b] + 14)
         top = floor + 12 if single else min(floor + 9, bar_floors[b] + 14)
         struck = [chord[-1] for chord in attacks(part.bars[b]) if first <= chord[0][0] < first + length]
         found = [Note(start + o, p, d) for o, p, d in struck if p <= min(top, bottoms[k, (start + o) // STEP])]
@@ -105,9 +106,7 @@ def _with_oom_pah(bass: list[Note], analysis: Analysis) -> list[Note]:
         beat = passage.metres[b].beat
         answered = not struck[note.onset] and struck[note.onset + beat] > 1 and beat >= analysis.ticks(0.28, b)
         result.append(
-            note._replace(duration=min(beat, note.duration))
-            if answered and (note.onset - passage.edges[b]) % beat == 0
-            else note
+            note._replace(duration=min(beat, note.duration)) if answered and passage.on_beat(note.onset) else note
         )
     return result
 

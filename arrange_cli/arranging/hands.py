@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from arrange_cli.arranging.lengths import chords_of
 from arrange_cli.arranging.plan import Plan
 from arrange_cli.arranging.scene import PAD, pitch_by_tick
 from arrange_cli.arranging.stems import Stems
-from arrange_cli.music.playing import one_hand
 from arrange_cli.music.song import QUARTER, Note
 
 MIDDLE = 57  # under this the left hand is the natural one; lower where it has no bass to play
@@ -43,9 +42,6 @@ class Hands:
         right = self.stems.under_tune(self.tune, right, [*bass, *left])
         return self._released(self.tune, right, [*bass, *left]), self._released(bass, left, [*self.tune, *right])
 
-    def _fits(self, pitches: Collection[int]) -> bool:
-        return one_hand(pitches, self.skill.reach, self.skill.fingers)
-
     def _repeated(self, notes: Sequence[Note]) -> list[Note]:
         """A left-hand note that would be held over a moving bass is struck again with it, on the beats."""
         strikes, result = [note.onset for note in self.bass], {note[:2]: note for note in notes}
@@ -55,10 +51,7 @@ class Hands:
                 continue
             end = note.onset + note.duration
             for low in self.bass[bisect_right(strikes, note.onset) : bisect_right(strikes, end - 6)]:
-                b = self.passage.bar_at(low.onset)
-                strong = (low.onset - self.passage.edges[b]) % self.passage.metres[
-                    b
-                ].beat == 0 or low.duration >= QUARTER
+                strong = self.passage.on_beat(low.onset) or low.duration >= QUARTER
                 if strong and (5 if low.pitch < 48 else 3) <= note.pitch - low.pitch <= self.skill.reach:
                     result.setdefault((low.onset, note.pitch), Note(low.onset, note.pitch, end - low.onset))
         return list(result.values())
@@ -106,7 +99,7 @@ class Hands:
                 low, high = max(low, place - leap), min(high, place + leap)
         down = [int(line[onset])] if line[onset] else []
         for pitch in pitches:
-            down += [pitch] if low <= pitch <= high and self._fits([*down, pitch]) else []
+            down += [pitch] if low <= pitch <= high and self.skill.fits([*down, pitch]) else []
         return down[bool(line[onset]) :]
 
     def _released(self, line: Sequence[Note], own: Sequence[Note], other_hand: Sequence[Note]) -> list[Note]:
@@ -121,7 +114,7 @@ class Hands:
                 if note.onset + note.duration <= onset:
                     continue
                 free = note.pitch not in down + taken and (note in firm or note.pitch < ceiling)
-                if free and self._fits([*down, note.pitch]):
+                if free and self.skill.fits([*down, note.pitch]):
                     down.append(note.pitch)
                     still.append(k)
                 else:

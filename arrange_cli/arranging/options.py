@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from arrange_cli.errors import ArrangeError
+from arrange_cli.music.playing import one_hand
 
 Difficulty = Literal["easy", "medium", "hard"]
 
@@ -23,6 +24,10 @@ class Skill(NamedTuple):
     tones: int  # pitch classes that such a chord should have, with the tune and the bass
     double_stops: bool
     pace: int  # added to the density that is asked for
+
+    def fits(self, pitches: Collection[int]) -> bool:
+        """Whether one hand can hold them."""
+        return one_hand(pitches, self.reach, self.fingers)
 
 
 SKILLS = {

@@ -119,7 +119,7 @@ def set_scene(analysis: Analysis, played: np.ndarray, tune: list[Note], bass: li
     chordable = changes.copy()
     for note in tune:
         b = passage.bar_at(note.onset)
-        weighty = note.duration >= QUARTER or (note.onset - passage.edges[b]) % passage.metres[b].beat == 0
+        weighty = note.duration >= QUARTER or passage.on_beat(note.onset)
         if (weighty or options.skill.pace > 0) and note.duration >= analysis.ticks(1.2 * options.skill.line_gap, b):
             chordable[note.onset : note.onset + (note.duration if note.duration >= 3 * QUARTER else 1)] = True
         near = slice(max(0, note.onset - 2), note.onset + 3)  # what is struck a moment from it is heard with it

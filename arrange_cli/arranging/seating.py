@@ -16,6 +16,7 @@ from arrange_cli.arranging.plan import Seat
 from arrange_cli.arranging.scene import Scene
 from arrange_cli.arranging.sections import Section
 from arrange_cli.music.harmony import STEP
+from arrange_cli.music.instruments import BASSES
 from arrange_cli.music.parts import Part, Passage, attacks
 from arrange_cli.music.song import QUARTER
 from arrange_cli.remiz.prompts import density_level
@@ -23,7 +24,6 @@ from arrange_cli.remiz.prompts import density_level
 # Attacks a second that an inner line takes from a strummed or sequenced source, by the section's level.
 LIVELY = (1.2, 2.0, 3.2)
 CALM = (0.6, 0.9, 1.6)
-BASSES = range(32, 40)
 
 
 def bar_depths(passage: Passage, played: np.ndarray) -> list[int]:

@@ -11,7 +11,6 @@ import numpy as np
 
 from arrange_cli.arranging.lengths import chords_of, readable
 from arrange_cli.arranging.plan import Plan
-from arrange_cli.music.playing import one_hand
 from arrange_cli.music.song import QUARTER, Note
 
 LONG = 30  # ticks of a tune note under which a second voice may move
@@ -57,7 +56,7 @@ class Stems:
             ticks, down = _ticks(host), [host.pitch]
             floor = int(top[ticks].max())
             for pitch in dict.fromkeys(offers.get(host, ())):
-                down += [pitch] * (floor < pitch < host.pitch - 1 and self._fits([*down, pitch]))
+                down += [pitch] * (floor < pitch < host.pitch - 1 and self.skill.fits([*down, pitch]))
             if self._takes_chord(host) and not taken[ticks].any():
                 down = self._filled(host, down, sounding[ticks].mean(0) >= 0.5, floor)
             result += [Note(host.onset, pitch, host.duration) for pitch in down[1:]]
@@ -78,14 +77,14 @@ class Stems:
         for chord in chords_of(self._sustained(notes, strikes)):
             onset, end = chord[0].onset, chord[0].onset + chord[0].duration
             hosts = list(tune[bisect_right(ends, onset) : bisect_left(onsets, end)])
-            square = self._on_beat(onset) and self._on_beat(end)
+            square = self.passage.on_beat(onset) and self.passage.on_beat(end)
             if not hosts or (len(hosts) > 1 and square and end - onset >= 2 * QUARTER):
                 staying += chord
                 continue
             first = hosts[0]
             shared = first.onset == onset and strikes[bisect_right(strikes, onset)] >= first.onset + first.duration
             marks = first.onset < onset <= first.onset + first.duration - QUARTER
-            marks = marks and onset not in left and self._on_beat(onset)
+            marks = marks and onset not in left and self.passage.on_beat(onset)
             if first.onset > onset:
                 staying += [note._replace(duration=first.onset - onset) for note in chord]
             elif marks or self._changes_under(first) or (first.duration >= LONG and not shared):
@@ -104,17 +103,10 @@ class Stems:
         for tone in np.argsort(costs)[: np.count_nonzero(costs < 0.5)].tolist():
             pitch = host.pitch - (host.pitch - tone) % 12
             clear = pitch > max(floor, LOWEST_FILL - 1) and all(abs(pitch - other) > 2 for other in down)
-            if len(classes) < self.skill.tones and tone not in classes and clear and self._fits([*down, pitch]):
+            if len(classes) < self.skill.tones and tone not in classes and clear and self.skill.fits([*down, pitch]):
                 down.append(pitch)
                 classes.add(tone)
         return down
-
-    def _fits(self, pitches: Sequence[int]) -> bool:
-        return one_hand(pitches, self.skill.reach, self.skill.fingers)
-
-    def _on_beat(self, tick: int) -> bool:
-        b = self.passage.bar_at(tick)
-        return (tick - self.passage.edges[b]) % self.passage.metres[b].beat == 0
 
     def _takes_chord(self, note: Note) -> bool:
         return bool(self.scene.chordable[note.onset]) and not self._changes_under(note)

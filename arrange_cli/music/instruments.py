@@ -14,6 +14,7 @@ from typing import Any
 from arrange_cli.errors import ArrangeError
 
 DRUMS = 128
+BASSES = range(32, 40)  # the programs of bass guitars and synth basses
 MOST_PLAYERS = 24
 
 Span = tuple[int, int]  # the lowest and highest pitch

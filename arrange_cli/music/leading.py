@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from arrange_cli.music.harmony import smoothest
+from arrange_cli.music.instruments import BASSES
 from arrange_cli.music.parts import Metre, Part, Passage
 from arrange_cli.music.song import QUARTER
 
 TUNEFUL = 1.45  # the merit from which a line leads; pads and strummed chords stay under 1, and solos reach 3
 GAIN_SCALE = 0.3  # against the cost of a change in `smoothest`, which makes a handover cost a merit of 1
 LOW = 57
-BASSES = range(32, 40)
 
 
 def tunefulness(line: Part, source: Part, metres: Sequence[Metre]) -> list[float]:

@@ -73,6 +73,10 @@ class Passage:
         """Where each bar starts, and where the last one ends."""
         return list(accumulate((metre.length for metre in self.metres), initial=0))
 
+    def on_beat(self, tick: int) -> bool:
+        b = self.bar_at(tick)
+        return (tick - self.edges[b]) % self.metres[b].beat == 0
+
     def bar_at(self, tick: int) -> int:
         return min(bisect_right(self.edges, tick), len(self.metres)) - 1
 

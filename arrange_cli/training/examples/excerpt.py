@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from arrange_cli.music.instruments import BASSES
 from arrange_cli.music.parts import Event, Metre, Part, Passage
 from arrange_cli.training.corpus import Record
 
@@ -58,4 +59,4 @@ def is_keyboard_or_guitar(part: Part) -> bool:
 
 
 def is_bass(part: Part) -> bool:
-    return 32 <= part.program < 40
+    return part.program in BASSES
