@@ -10,24 +10,7 @@ import pytest
 from conftest import ROOT
 
 import arrange_cli
-from arrange_cli.cli import main
 from arrange_cli.files.read import read_parts, read_song
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys, engine):
-    """Runs the command in a folder that holds waltz.mid, and gives its status, output and errors."""
-    shutil.copy(ROOT / "examples/waltz.mid", tmp_path)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-
-    def command(line):
-        monkeypatch.setattr(sys, "argv", ["arrange", *(line.split() if isinstance(line, str) else line)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code or 0, *capsys.readouterr()
-
-    return command
 
 
 def files():

@@ -1,0 +1,55 @@
+"""What earlier releases stored still opens whole. Nothing under tests/stored is ever made again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pretty_midi
+import pytest
+from conftest import ROOT
+
+
+@pytest.fixture
+def stored(run):
+    shutil.copytree(ROOT / "tests/stored/0.1.0", ".", dirs_exist_ok=True)
+    return run
+
+
+def notes_by_bar(path):
+    """For a song in 4/4."""
+    midi, bars = pretty_midi.PrettyMIDI(path), {}
+    for track in midi.instruments:
+        for note in track.notes:
+            start, end = midi.time_to_tick(note.start), midi.time_to_tick(note.end)
+            bar = bars.setdefault(1 + start // (4 * midi.resolution), set())
+            bar.add((track.name, start, end, note.pitch, note.velocity))
+    return bars
+
+
+def test_an_arrangement_takes_redo(stored):
+    assert stored("orchestrate songs/song.mid --redo 13-16 --from quartet.mid --seed 2 -o again.mid")[0] == 0
+    before, after = notes_by_bar("quartet.mid"), notes_by_bar("again.mid")
+    changed = {bar for bar in before if before[bar] != after[bar]}
+    assert before.keys() == after.keys()
+    assert changed
+    assert changed <= {13, 14, 15, 16}
+
+
+def test_a_token_file_detokenizes(stored):
+    assert stored("detokenize waltz.txt -o back.mid")[0] == 0
+    assert stored("tokenize back.mid")[1] == Path("waltz.txt").read_text()
+
+
+def test_a_stopped_run_resumes_and_serves_as_weights(stored):
+    def log():
+        return json.loads(Path("stopped-run/log.json").read_text())
+
+    assert stored("piano waltz.mid --weights stopped-run -o before.mid")[0] == 0
+    stopped = log()
+    command = "train --stage pretrain --preset tiny --data songs --out stopped-run --steps 400 --cache cache"
+    assert stored(command)[0] == 0
+    assert log()[:2] == stopped
+    assert log()[-1]["step"] == 400
+    assert log()[-1]["loss"] < stopped[-1]["loss"]
+    assert stored("piano waltz.mid --weights stopped-run -o after.mid")[0] == 0
+    assert notes_by_bar("after.mid")
