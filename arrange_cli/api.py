@@ -10,17 +10,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from arrange_cli.arranging.arranger import Arranger, Progress
-from arrange_cli.arranging.options import Difficulty, Options
-from arrange_cli.arranging.redoing import Redo, choose_bars
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.output_names import refuse_inputs
 from arrange_cli.files.read import read_parts, read_song
 from arrange_cli.files.write import write_song
+from arrange_cli.finishing.redoing import Redo, choose_bars
 from arrange_cli.model.engine import Engine
 from arrange_cli.model.loading import load_engine
 from arrange_cli.music.instruments import Instrument, find_ensemble, find_instruments
-from arrange_cli.music.song import Song
+from arrange_cli.music.song import Piece, Song
+from arrange_cli.pipeline import Arranger, Progress
+from arrange_cli.planning.options import Difficulty, Options
 
 __all__ = ["Arrangement", "Job", "Settings", "drums", "load_engine", "orchestrate", "piano"]
 
@@ -47,7 +47,7 @@ class Settings(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Arrangement:
-    song: Song  # the new parts, on the source's bars
+    song: Piece  # the new parts, on the source's bars
     source: Song
     seed: int
     inputs: tuple[Path, ...]

@@ -20,9 +20,9 @@ from typing import Any
 
 import symusic
 
-from arrange_cli.arranging.melody import find_melody, split_tune
+from arrange_cli.analysis.melody.finder import find_melody, split_tune
 from arrange_cli.files.read import read_song
-from arrange_cli.music.parts import passage_of
+from arrange_cli.music.passage import passage_of
 from arrange_cli.music.song import Note, Song
 
 SAME_LINE = 0.8

@@ -19,9 +19,9 @@ from pathlib import Path
 from statistics import median
 
 import arrange_cli
-from arrange_cli.files.midi_out import midi_bytes
+from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import read_parts, read_song
-from arrange_cli.music.parts import merge, passage_of
+from arrange_cli.music.passage import merge, passage_of
 from arrange_cli.music.song import Song, Track
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.remiz.encoder import encode_bar, encode_events
@@ -55,14 +55,14 @@ def ours(*arguments: object, runs: int = 3) -> tuple[float, float]:
 def peer_counts(job: str, song: Song, written: list[Track]) -> list[tuple[int, int]]:
     """For each segment, the tokens of the paper's prompt (instruments, content, history) and of our output."""
     source, output = passage_of(song), passage_of(replace(song, tracks=written))
-    parts = [output.drums] if job == "drums" else [merge(output.parts, 0)] if job == "piano" else output.parts
-    content, size = merge(source.parts, 0).bars, 4 if job == "drums" else 1
+    layers = [output.drums] if job == "drums" else [merge(output.layers, 0)] if job == "piano" else output.layers
+    content, size = merge(source.layers, 0).bars, 4 if job == "drums" else 1
     counts, history = [], 0
     for first in range(0, len(content), size):
         bars = range(first, min(first + size, len(content)))
         notes = sum(len(encode_events(content[b], thirds=v.DURATION if job == "piano" else None)) for b in bars)
-        target = sum(len(encode_bar((part.program, part.bars[b]) for part in parts)) for b in bars)
-        counts.append((4 + len(parts) + notes + history, target))
+        target = sum(len(encode_bar((layer.program, layer.bars[b]) for layer in layers)) for b in bars)
+        counts.append((4 + len(layers) + notes + history, target))
         history = target
     return counts
 

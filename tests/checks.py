@@ -65,9 +65,8 @@ def can_hold(instrument, pitches, reach):
 
 def faults(song, reach=12):
     found = []
-    for track in song.tracks:
-        if not (instrument := track.instrument):
-            continue
+    for track in song.parts:
+        instrument = track.instrument
         low, high = instrument.range
         found += [(track.name, "range", note) for note in track.notes if not low <= note.pitch <= high]
         found += [
@@ -84,7 +83,7 @@ def faults(song, reach=12):
                 end = note.onset + note.duration
                 if (end - start) * tick > 10:
                     found.append((track.name, "breath", note))
-    for right, left in zip(song.tracks, song.tracks[1:]):
+    for right, left in zip(song.parts, song.parts[1:]):
         if right.hand == "right":
             for onset in struck(right.notes + left.notes):
                 if set(sounding(right.notes, onset)) & set(sounding(left.notes, onset)):

@@ -2,7 +2,7 @@
 
 import random
 
-from arrange_cli.files.midi_out import midi_bytes
+from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.music.song import Bar, Note, Song, Track
 from arrange_cli.training.data.prepare import prepare
 from arrange_cli.training.data.sources import find_entries

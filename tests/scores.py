@@ -2,9 +2,8 @@
 
 from itertools import accumulate
 
-from arrange_cli.music.grid import tidy
 from arrange_cli.music.instruments import find_instrument
-from arrange_cli.music.song import Bar, Key, Note, Song, Track
+from arrange_cli.music.song import Bar, Key, Note, Part, Piece, without_overlaps
 
 
 def line(durations, pitches, start=0, velocity=80):
@@ -16,7 +15,7 @@ def line(durations, pitches, start=0, velocity=80):
 
 def player(instrument, notes, name=None, **fields):
     found = find_instrument(instrument)
-    return Track(name or instrument.title(), found.program, tidy(notes), instrument=found, **fields)
+    return Part(name or instrument.title(), found.program, without_overlaps(notes), found, **fields)
 
 
 def pianist(right, left, **fields):
@@ -30,4 +29,4 @@ def score(*tracks, metre=(4, 4), pickup=0, fifths=0, **fields):
     length = 48 * metre[0] // metre[1]
     end = max((note.onset + note.duration for track in tracks for note in track.notes), default=1)
     bars = [Bar(0, pickup, *metre)] * bool(pickup) + [Bar(at, length, *metre) for at in range(pickup, end, length)]
-    return Song(list(tracks), **{"bars": bars, "title": "Study", "keys": [Key(0, fifths)], **fields})
+    return Piece(list(tracks), **{"bars": bars, "title": "Study", "keys": [Key(0, fifths)], **fields})

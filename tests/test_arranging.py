@@ -8,14 +8,14 @@ import pytest
 from checks import faults, part, song_of, sounding, struck
 from conftest import ROOT
 
-from arrange_cli.arranging.analysis import analyze
-from arrange_cli.arranging.arranger import Arranger
-from arrange_cli.arranging.options import SKILLS, Options
-from arrange_cli.arranging.stems import Stems
+from arrange_cli.analysis.analyze import analyze
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.read import read_song
+from arrange_cli.generation.stems import Stems
 from arrange_cli.music.instruments import find_instruments
 from arrange_cli.music.song import Note
+from arrange_cli.pipeline import Arranger
+from arrange_cli.planning.options import SKILLS, Options
 
 SONG, WALTZ = read_song(ROOT / "examples/song.mid"), read_song(ROOT / "examples/waltz.mid")
 TRIO, QUARTET, CHOIR = "violin,cello,flute", "violin,violin,viola,cello", "soprano,alto,tenor,bass"

@@ -6,7 +6,7 @@ import pytest
 from building import SONG, TRIADS, chunks, events_of, expected, metre, midi, music, part, read, tempo
 
 from arrange_cli.errors import ArrangeError
-from arrange_cli.files.midi_out import midi_bytes
+from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import parse_song, read_song
 from arrange_cli.music.song import Bar
 

@@ -13,7 +13,7 @@ from arrange_cli.model.decoding import run_writers
 from arrange_cli.model.graphs.__main__ import usual_graphs
 from arrange_cli.model.loading import load_engine
 from arrange_cli.model.onnx_engine import GRAPHS, OnnxEngine
-from arrange_cli.music.parts import Part, passage_of
+from arrange_cli.music.passage import Layer, passage_of
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.remiz.encoder import encode_bar
 from arrange_cli.remiz.prompts import Request, bar_prompt
@@ -24,7 +24,7 @@ def segments():
     passage = passage_of(read_song(ROOT / "examples/waltz.mid"))
     found = []
     for b in range(1, 5):
-        parts: list[Part] = passage.parts
+        parts: list[Layer] = passage.layers
         content = [event for part in parts for event in part.bars[b]]
         prompt = bar_prompt(v.BAND, passage.metres[b], 144, content, [Request(part.program) for part in parts])
         found.append(prompt + encode_bar((part.program, part.bars[b]) for part in parts))

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from arrange_cli.music.grid import COMMON_TIME, Metre, lay_bars, snap, tidy, with_pickup
-from arrange_cli.music.song import Bar, Note
+from arrange_cli.music.metre import COMMON_TIME, Metre
+from arrange_cli.music.song import Bar, Note, without_overlaps
+from arrange_cli.rhythm.bars import TimeSignature, lay_bars, with_pickup
+from arrange_cli.rhythm.quantizing import snap
 
-BARS = lay_bars([COMMON_TIME], 4800)
+BARS = lay_bars([TimeSignature(0, COMMON_TIME)], 4800)
 STRAIGHT = [48 + 3 * k for k in range(32)]
 
 
@@ -38,7 +40,7 @@ def test_loose_sixteenths_make_no_tuplets():
 
 def test_triplets_count_from_the_bar_line_after_an_eighth_pickup():
     starts = [0, 6, 10, 14, 18, *STRAIGHT]
-    assert onsets(starts, lay_bars(with_pickup([COMMON_TIME], 6), 200)) == starts
+    assert onsets(starts, lay_bars(with_pickup([TimeSignature(0, COMMON_TIME)], 6), 200)) == starts
 
 
 @pytest.mark.parametrize(("end", "duration"), [(45.6, 48), (42, 42), (24.4, 24), (0, 3), (9, 9)])
@@ -47,9 +49,13 @@ def test_only_slight_gaps_are_closed(end, duration):
 
 
 def test_a_new_metre_cuts_a_bar_short():
-    assert lay_bars([COMMON_TIME, Metre(60, 3, 4)], 70) == [Bar(0, 48), Bar(48, 12), Bar(60, 36, 3, 4)]
+    assert lay_bars([TimeSignature(0, COMMON_TIME), TimeSignature(60, Metre(3, 4))], 70) == [
+        Bar(0, 48),
+        Bar(48, 12),
+        Bar(60, 36, 3, 4),
+    ]
 
 
 def test_tidy_leaves_one_note_at_a_time_on_a_pitch():
     notes = [Note(6, 60, 6), Note(0, 60, 12, 50), Note(0, 60, 3, 90), Note(0, 64, 12)]
-    assert tidy(notes) == [Note(0, 64, 12), Note(0, 60, 6, 90), Note(6, 60, 6)]
+    assert without_overlaps(notes) == [Note(0, 64, 12), Note(0, 60, 6, 90), Note(6, 60, 6)]

@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lines import ALBERTI, ANSWER, BASS, CHORDS, REST, TUNE, notes, song_of, struck, track
 
-from arrange_cli.arranging.melody import find_melody, split_tune
-from arrange_cli.arranging.melody_marks import SURE, name_odds
+from arrange_cli.analysis.melody.finder import find_melody, split_tune
+from arrange_cli.analysis.melody.marks import SURE, name_odds
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.read import read_song
 from arrange_cli.music.instruments import DRUMS
-from arrange_cli.music.parts import passage_of
+from arrange_cli.music.passage import passage_of
 from arrange_cli.music.song import Lyric, Note
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -24,7 +24,7 @@ def split(song, melody=None):
     """The (onset, pitch) of the lead line and of each other part."""
     passage = passage_of(song)
     tune, rest = split_tune(song, passage, melody)
-    return struck(passage.notes_of(tune)) if tune else None, [struck(passage.notes_of(part)) for part in rest]
+    return struck(passage.notes_of(tune)) if tune else None, [struck(passage.notes_of(layer)) for layer in rest]
 
 
 def band(*tracks, **fields):
@@ -155,11 +155,11 @@ def test_the_lead_is_one_source_note_an_onset(tracks):
     song = song_of(*tracks)
     passage = passage_of(song)
     tune, rest = split_tune(song, passage)
-    source = {note for part in passage.parts for note in passage.notes_of(part)}
+    source = {note for layer in passage.layers for note in passage.notes_of(layer)}
     lead = passage.notes_of(tune) if tune else []
     assert [note.onset for note in lead] == sorted({note.onset for note in lead})
-    assert {*lead, *(note for part in rest for note in passage.notes_of(part))} <= source
-    assert all(part.pitches and not part.melody for part in rest)
+    assert {*lead, *(note for layer in rest for note in passage.notes_of(layer))} <= source
+    assert all(layer.pitches and not layer.melody for layer in rest)
 
 
 def test_marked_songs_are_found_without_their_marks(shared):

@@ -5,10 +5,10 @@ import pytest
 import safetensors.numpy
 from lines import ALBERTI, ANSWER, BASS, CHORDS, TUNE, notes, track
 
-from arrange_cli.arranging.melody_network import load_weights, log_odds
+from arrange_cli.analysis.melody.network import load_weights, log_odds
 from arrange_cli.cli.melody import train_melody
 from arrange_cli.errors import ArrangeError
-from arrange_cli.music.parts import Metre
+from arrange_cli.music.metre import Metre
 from arrange_cli.training.corpus import Record, pack
 from arrange_cli.training.melody import example
 
@@ -20,7 +20,7 @@ def record(k, **fields):
     rows = [np.array([note[:3] for note in track(0, voice).notes]) for voice in voices]
     fields = {"split": "train", "melody": k % 4, "melody_marked": True} | fields
     return Record(
-        f"song {k}.mid", "files", bpm=100, shift=0, metres=[Metre(48)] * 16, programs=[0] * 4, notes=rows, **fields
+        f"song {k}.mid", "files", bpm=100, shift=0, metres=[Metre(4, 4)] * 16, programs=[0] * 4, notes=rows, **fields
     )
 
 

@@ -24,23 +24,33 @@ from hypothesis import strategies as st
 
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.midi.events import is_attack
-from arrange_cli.files.midi_out import midi_bytes
+from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import parse_song, read_parts, read_song
-from arrange_cli.music.grid import Metre, lay_bars, tidy, with_pickup
-from arrange_cli.music.instruments import DRUMS
-from arrange_cli.music.song import Key, Lyric, Mark, Note, Song, Tempo, Track
+from arrange_cli.music.instruments import DRUMS, sounded_by
+from arrange_cli.music.metre import Metre
+from arrange_cli.music.song import Key, Lyric, Mark, Note, Part, Song, Tempo, Track, without_overlaps
+from arrange_cli.rhythm.bars import TimeSignature, lay_bars, with_pickup
 
-KIT = Track("New kit", DRUMS, [Note(12 * k, 37, 3, 99) for k in range(32)])
-VIOLIN = Track(
+KIT = Part("New kit", DRUMS, [Note(12 * k, 37, 3, 99) for k in range(32)], sounded_by(DRUMS))
+VIOLIN = Part(
     "Geige ü",
     40,
     [Note(0, 76, 4, 1), Note(4, 76, 4, 127), Note(8, 76, 1), Note(11, 79, 200), Note(383, 55, 1)],
+    sounded_by(40),
     pan=20,
     pedal=[(1, 48), (48, 95)],
     lyrics=[Lyric(0, "Hal", True), Lyric(4, "lo")],
 )
 NOTES = st.lists(
-    st.builds(Note, st.integers(0, 200), st.integers(0, 127), st.integers(1, 150), st.integers(1, 127), st.just(1.0)),
+    st.builds(
+        Note,
+        st.integers(0, 200),
+        st.integers(0, 127),
+        st.integers(1, 150),
+        st.integers(1, 127),
+        st.just(1.0),
+        *map(st.just, (None, (), (), None, None)),
+    ),
     min_size=1,
 )
 
@@ -134,11 +144,11 @@ def test_lyrics_keep_their_bytes():
     st.sampled_from([0, 4, 6, 12]),
 )
 def test_a_song_built_in_code_reads_back_the_same(parts, changes, pickup):
-    metres = with_pickup([Metre(0, 3, 4)], pickup)
+    metres = with_pickup([TimeSignature(0, Metre(3, 4))], pickup)
     for length, numerator, denominator in changes:
-        metres.append(Metre(max(metres[-1].onset, 36) + length, numerator, denominator))
+        metres.append(TimeSignature(max(metres[-1].onset, 36) + length, Metre(numerator, denominator)))
     song = Song(
-        [Track(f"Part {k}", program, tidy(notes)) for k, (program, notes) in enumerate(parts)],
+        [Track(f"Part {k}", program, without_overlaps(notes)) for k, (program, notes) in enumerate(parts)],
         lay_bars(metres, 400),
         bpm=66.5,
         title="Song",
@@ -163,13 +173,19 @@ SOURCES = {
 @pytest.mark.parametrize("case", SOURCES)
 def test_read_parts_inverts_writing(case, tmp_path):
     source = SOURCES[case]
-    tracks = [Track("Rests", 68, []), VIOLIN, replace(VIOLIN, lyrics=[]), KIT, Track("", 0, [], pan=90)]
+    tracks = [
+        Part("Rests", 68, [], sounded_by(68)),
+        VIOLIN,
+        replace(VIOLIN, lyrics=[]),
+        KIT,
+        Part("", 0, [], sounded_by(0), pan=90),
+    ]
     assert read_parts(saved(tmp_path, midi_bytes(replace(source, tracks=tracks))), source) == tracks
 
 
 def test_read_parts_knows_copied_tracks(tmp_path):
     source = read([*busy_chunks(), part("Unused", 5, [], 7)])
-    tracks = [source.tracks[2], VIOLIN, source.tracks[0], Track("Kit", DRUMS, [])]
+    tracks = [source.tracks[2], VIOLIN, source.tracks[0], replace(KIT, notes=[])]
     assert read_parts(saved(tmp_path, midi_bytes(replace(source, tracks=tracks))), source) == tracks
 
 
@@ -180,7 +196,7 @@ def test_edits_survive_being_read_and_written_again(tmp_path):
     edited[1] += [(1000, b"\x92\x30\x40"), (1500, b"\x82\x30\0")]
     edited[2] += [(485, b"\x99\x31\x40"), (720, b"\x89\x31\0")]
     bass, kit = read_parts(saved(tmp_path, midi(edited, 960)), source)
-    assert kit.notes == tidy([*KIT.notes, Note(6, 49, 3, 64)])
+    assert kit.notes == without_overlaps([*KIT.notes, Note(6, 49, 3, 64)])
     again = midi_bytes(replace(source, tracks=[bass, kit]))
     assert set(on_channel(again, 2)) - set(on_channel(output, 2)) == {(500, b"\x92\x30\x40"), (750, b"\x82\x30\0")}
     assert music(source) == expected()

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scores import line, pianist, player, score
 
-from arrange_cli.files.musicxml_out import musicxml_text
-from arrange_cli.files.notation.score import lay_out
+from arrange_cli.files.musicxml.writer import musicxml_text
+from arrange_cli.files.notation.layout import lay_out
 from arrange_cli.files.read import parse_song, read_song
 from arrange_cli.files.write import write_song
 from arrange_cli.music.instruments import all_instruments

@@ -7,13 +7,13 @@ from conftest import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arrange_cli.arranging.arranger import Arranger
-from arrange_cli.arranging.options import SKILLS, Options
-from arrange_cli.files.midi_out import midi_bytes
+from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import parse_song, read_song
 from arrange_cli.model.checkpoint import Config
 from arrange_cli.model.engine import Cache
 from arrange_cli.music.instruments import all_instruments, ensembles, find_ensemble, find_instruments
+from arrange_cli.pipeline import Arranger
+from arrange_cli.planning.options import SKILLS, Options
 
 
 class WildEngine:
@@ -91,4 +91,4 @@ def test_a_bar_too_dense_for_the_context_is_thinned(instruments):
     song = song_of(*staves, bars=2, metre=(8, 4), bpm=30)
     (arranged,) = Arranger(song, find_instruments(instruments), Options(keep=range(5)), None).write(WildEngine(0), [1])
     assert faults(arranged) == []
-    assert any(track.notes for track in arranged.tracks if track.instrument)
+    assert any(track.notes for track in arranged.parts)

@@ -29,7 +29,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arrange_cli.errors import ArrangeError
-from arrange_cli.files.midi_out import midi_bytes
+from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import parse_song, read_song
 from arrange_cli.music.song import Bar, Key, Lyric, Mark, Tempo
 
@@ -205,7 +205,7 @@ def test_format_2_plays_its_tracks_in_turn():
 
 def test_gain_is_volume_times_expression():
     song = parse_song(adding(0, control(0, 7, 50), control(0, 11, 0, 960)), "song.mid")
-    assert [note[3:] for note in song.tracks[0].notes[:3]] == [(80, 0.5), (80, 0.5), (80, 0)]
+    assert [note[3:5] for note in song.tracks[0].notes[:3]] == [(80, 0.5), (80, 0.5), (80, 0)]
     assert {note.gain for note in song.tracks[1].notes} == {1}
 
 

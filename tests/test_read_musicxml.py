@@ -8,7 +8,7 @@ from building import xml_attributes as attributes
 from building import xml_note as note
 
 from arrange_cli.errors import ArrangeError
-from arrange_cli.files.midi_out import midi_bytes
+from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import parse_song, read_song
 from arrange_cli.music.song import Bar, Chord, Key, Lyric, Mark, Tempo
 

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arrange_cli.errors import ArrangeError
-from arrange_cli.music.parts import Metre, model_metres
+from arrange_cli.music.metre import Metre
+from arrange_cli.music.passage import model_metres
 from arrange_cli.music.song import Bar, Note, Song, Track
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.remiz.prompts import Request, bar_prompt, drum_prompt
@@ -68,7 +69,7 @@ def test_malformed_tokens_are_refused(text):
 
 
 def test_a_long_bar_is_halved_between_beats():
-    assert model_metres([Bar(0, 108, 9, 4), Bar(108, 108, 18, 8)]) == [(60, 4), (48, 4), (54, 8), (54, 8)]
+    assert model_metres([Bar(0, 108, 9, 4), Bar(108, 108, 18, 8)]) == [(5, 4), (4, 4), (9, 8), (9, 8)]
 
 
 def test_the_prompts_match_the_golden_ids(shared):
@@ -84,7 +85,7 @@ def test_the_prompts_match_the_golden_ids(shared):
         (24, 59, 24),
         (24, 43, 24),
     ]
-    tune, common = [(0, 76, 12), (12, 79, 12), (24, 74, 24)], Metre(48)
+    tune, common = [(0, 76, 12), (12, 79, 12), (24, 74, 24)], Metre(4, 4)
     strings = [Request(40, "inner", (55, 79), 1), Request(42, "bass", (36, 59), 1)]
     ours = [
         bar_prompt(v.BAND, common, 120, chords + tune, map(Request, (73, 0, 33)), durations=False),

@@ -9,9 +9,9 @@ from conftest import ROOT
 from corpora import band_song, corpus_of, names, song_bytes, write_songs
 
 from arrange_cli.errors import ArrangeError
-from arrange_cli.files.midi_out import midi_bytes
+from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import read_song
-from arrange_cli.music.parts import passage_of
+from arrange_cli.music.passage import passage_of
 from arrange_cli.training.corpus import pack, read_shard, unpack
 from arrange_cli.training.data import prepare
 from arrange_cli.training.data.intake import record_of, title_of
@@ -33,10 +33,10 @@ def test_a_packed_record_gives_back_the_songs_own_passage():
     song = band_song(1, key=2)
     (record,) = unpack(pack([record_of(song, "a.mid")]))
     whole, stored = passage_of(song), record.passage()
-    assert [part.bars for part in stored.parts] == [part.bars for part in whole.parts]
+    assert [layer.bars for layer in stored.layers] == [layer.bars for layer in whole.layers]
     assert (record.shift, record.melody, record.programs) == (-2, 0, [73, 0, 33, 128])
     moved = record.passage(3, 2, record.shift)
-    assert moved.parts[0].bars == passage_of(band_song(1)).parts[0].bars[3:5]
+    assert moved.layers[0].bars == passage_of(band_song(1)).layers[0].bars[3:5]
     assert moved.drums.bars == whole.drums.bars[3:5]
 
 

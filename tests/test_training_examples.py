@@ -6,8 +6,9 @@ from corpora import band_song, corpus_of, write_songs
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arrange_cli.files.midi_out import midi_bytes
-from arrange_cli.music.parts import Metre, Part, Passage, attacks, passage_of, pool
+from arrange_cli.files.midi.writer import midi_bytes
+from arrange_cli.music.metre import Metre
+from arrange_cli.music.passage import Layer, Passage, attacks, passage_of, pool
 from arrange_cli.music.playing import one_drummer, two_hands
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.remiz.decoder import decode_bars
@@ -58,7 +59,7 @@ def corpus(tmp_path_factory):
 @st.composite
 def odd_records(draw):
     dice = Dice(draw(st.integers()))
-    metres = [Metre(n, 8 if n % 12 else 4) for n in dice.choices((1, 2, 7, 18, 36, 48, 96), k=dice.randint(1, 9))]
+    metres = [Metre.lasting(n) for n in dice.choices((1, 2, 7, 18, 36, 48, 96), k=dice.randint(1, 9))]
     programs = dice.choices((0, 0, 25, 33, 40, 73), k=dice.randint(1, 6)) + [128] * dice.chance(0.5)
     end, notes = sum(metre.length for metre in metres), []
     for program in programs:
@@ -96,17 +97,17 @@ def test_the_papers_band_has_no_durations_and_the_highest_voice_first(record):
 
 
 def test_track_deletion_is_poisson_and_spares_the_highest():
-    parts, dice = [Part(k, [[(0, 90 - k, 12)]]) for k in range(9)], Dice(0)
-    draws = [with_tracks_deleted(parts, dice) for _ in range(3000)]
+    layers, dice = [Layer(k, [[(0, 90 - k, 12)]]) for k in range(9)], Dice(0)
+    draws = [with_tracks_deleted(layers, dice) for _ in range(3000)]
     gone = [9 - len(kept) for kept in draws]
-    assert all(kept[0] is parts[0] and len(kept) > 1 for kept in draws)
+    assert all(kept[0] is layers[0] and len(kept) > 1 for kept in draws)
     assert (np.mean(gone), np.var(gone)) == pytest.approx((2, 2), abs=0.15)
 
 
 @pytest.mark.parametrize(("top", "spans"), [(59, True), (58, False)])
 def test_the_piano_must_span_two_fifths_of_the_bar(top, spans):
-    parts = [Part(73, [[(0, 89, 12)]]), Part(0, [[(0, top, 12), (0, 40, 12)]])]
-    assert piano_spans_bar(Passage([Metre(48)], 120, parts), 0) is spans
+    layers = [Layer(73, [[(0, 89, 12)]]), Layer(0, [[(0, top, 12), (0, 40, 12)]])]
+    assert piano_spans_bar(Passage([Metre(4, 4)], 120, layers), 0) is spans
 
 
 def test_drums_come_four_bars_at_a_time_and_see_the_next_bar_until_the_end(record):
@@ -119,18 +120,18 @@ def test_drums_come_four_bars_at_a_time_and_see_the_next_bar_until_the_end(recor
 
 def test_a_fill_is_new_snare_or_tom_hits():
     groove = [(0, 36, 6), (12, 38, 6), (36, 38, 6)]
-    kit = Part(128, [groove, groove, [*groove, (42, 47, 6), (45, 43, 6)], groove])
+    kit = Layer(128, [groove, groove, [*groove, (42, 47, 6), (45, 43, 6)], groove])
     assert [has_fill(kit, b) for b in range(4)] == [False, False, True, False]
 
 
 def test_one_drummer_keeps_the_kick_snare_and_crash():
-    (bar,) = for_one_drummer(Part(128, [[(0, key, 5) for key in (70, 49, 42, 38, 36, 35)]])).bars
+    (bar,) = for_one_drummer(Layer(128, [[(0, key, 5) for key in (70, 49, 42, 38, 36, 35)]])).bars
     assert [key for _, key, _ in bar] == [49, 38, 36] and one_drummer([49, 38, 36])
 
 
 @given(st.sets(st.integers(21, 108), min_size=1, max_size=12), st.integers(60, 90))
 def test_two_hands_reach_the_accompaniment_under_the_tune(pitches, tune):
-    (bar,) = for_two_hands(Part(0, [pool((0, pitch, 12) for pitch in pitches)]), Part(0, [[(0, tune, 12)]])).bars
+    (bar,) = for_two_hands(Layer(0, [pool((0, pitch, 12) for pitch in pitches)]), Layer(0, [[(0, tune, 12)]])).bars
     kept = [pitch for _, pitch, _ in bar]
     assert two_hands([tune, *kept]) and all(pitch < tune for pitch in kept)
     assert min(pitches) in kept or min(pitches) >= tune - 1
@@ -138,12 +139,12 @@ def test_two_hands_reach_the_accompaniment_under_the_tune(pitches, tune):
 
 def test_a_reduction_has_the_songs_bass_and_completes_its_chords():
     passage = passage_of(band_song(0))
-    tune, _, bass = passage.parts
-    reduction = Reduction(passage, tune, passage.parts[1:], Dice(0))
+    tune, _, bass = passage.layers
+    reduction = Reduction(passage, tune, passage.layers[1:], Dice(0))
     voices = reduction.lines(tune, [(40, (55, 84)), (41, (48, 76)), (42, (36, 67))])
     assert voices[0].height > voices[1].height > voices[2].height
     assert [pitch % 12 for pitch in voices[2].pitches] == [pitch % 12 for pitch in bass.pitches]
-    for b, bar in enumerate(passage.parts[1].bars):
+    for b, bar in enumerate(passage.layers[1].bars):
         triad = [pitch % 12 for _, pitch, _ in bar[1:4]]
         assert triad[1] in {event[1] % 12 for voice in (tune, *voices) for event in voice.bars[b]}  # the third
         assert {event[1] % 12 for voice in voices for event in voice.bars[b]} <= set(triad)
@@ -151,15 +152,15 @@ def test_a_reduction_has_the_songs_bass_and_completes_its_chords():
 
 def test_roles():
     passage = passage_of(band_song(0))
-    tune, _, bass = passage.parts
-    thirds = Part(41, [[(0, bar[1][1] - 3 - (bar[1][1] - bar[2][1] == 4), 48)] for bar in passage.parts[1].bars])
+    tune, _, bass = passage.layers
+    thirds = Layer(41, [[(0, bar[1][1] - 3 - (bar[1][1] - bar[2][1] == 4), 48)] for bar in passage.layers[1].bars])
     found = roles(passage, [tune], [tune.moved(-12), thirds, bass])
     assert [set(each) for each in found] == [{"double"}, {"inner"}, {"bass"}]
 
 
 def test_remi_plus_by_hand():
-    parts = [Part(73, [[(0, 72, 12), (12, 74, 12)]]), Part(33, [[(0, 36, 24)]])]
-    (bar,) = encode_remi_plus(Passage([Metre(24)], 120, parts, Part(128, [[(0, 42, 5)]])))
+    layers = [Layer(73, [[(0, 72, 12), (12, 74, 12)]]), Layer(33, [[(0, 36, 24)]])]
+    (bar,) = encode_remi_plus(Passage([Metre(2, 4)], 120, layers, Layer(128, [[(0, 42, 5)]])))
     assert words(bar) == "s-2/4 t-8 o-0 i-73 p-72 d-12 o-0 i-33 p-36 d-24 o-0 i-128 p-170 v-5 o-12 i-73 p-74 d-12 b-1"
 
 

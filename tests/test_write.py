@@ -12,10 +12,10 @@ import pytest
 from scores import line, pianist, player, score
 
 from arrange_cli.errors import ArrangeError
-from arrange_cli.files import audio
-from arrange_cli.files.engraving import engrave
-from arrange_cli.files.notation.score import lay_out
+from arrange_cli.files.notation.layout import lay_out
 from arrange_cli.files.read import read_song
+from arrange_cli.files.render import audio
+from arrange_cli.files.render.engraving import engrave
 from arrange_cli.files.write import check_output, write_song
 from arrange_cli.music.song import Chord, Key, Lyric, Mark, Note, Tempo
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from arrange_cli import __version__
-from arrange_cli.cli import jobs, looking, melody, tokens, train
+from arrange_cli.cli import inspecting, jobs, melody, tokens, train
 from arrange_cli.cli.messages import complain
 from arrange_cli.errors import ArrangeError
 
@@ -21,7 +21,7 @@ app = typer.Typer(
 )
 for command in (
     *(jobs.orchestrate, jobs.piano, jobs.drums),
-    *(looking.inspect, looking.instruments),
+    *(inspecting.inspect, inspecting.instruments),
     *(tokens.tokenize, tokens.detokenize),
     *(train.train, train.evaluate, melody.train_melody),
 ):

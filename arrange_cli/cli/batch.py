@@ -14,13 +14,13 @@ from typing import Any
 import typer
 
 from arrange_cli.api import Arrangement, Job, check_request, new_seed
-from arrange_cli.arranging.arranger import Progress
 from arrange_cli.cli.messages import complain, plain, say, show_table, warn_of
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.output_names import free_name, refuse_inputs
 from arrange_cli.files.write import check_output
 from arrange_cli.model.loading import load_engine
 from arrange_cli.music.keys import pitch_name
+from arrange_cli.pipeline import Progress
 
 
 @dataclass
@@ -122,11 +122,10 @@ def _summarize(path: Path, arrangement: Arrangement) -> None:
     song = arrangement.song
     say(f"{path.name}: {len(song.bars)} bars")
     rows = []
-    for track in song.tracks:
-        if track.instrument:
-            pitches = [note.pitch for note in track.notes]
-            span = f"{pitch_name(min(pitches))} to {pitch_name(max(pitches))}" if pitches and not track.drums else ""
-            rows.append((track.name, track.role if pitches else "rests", f"{len(pitches)} notes", span))
+    for track in song.parts:
+        pitches = [note.pitch for note in track.notes]
+        span = f"{pitch_name(min(pitches))} to {pitch_name(max(pitches))}" if pitches and not track.drums else ""
+        rows.append((track.name, track.role if pitches else "rests", f"{len(pitches)} notes", span))
     if kept := len(song.tracks) - len(rows):
         rows.append((f"{kept} source track{'s' * (kept > 1)}", "kept", "", ""))
     show_table(None, rows)

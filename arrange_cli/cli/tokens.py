@@ -19,7 +19,7 @@ def tokenize(
     metre: o.Metre = None,
 ) -> None:
     """Write a song as REMI-z tokens, one bar a line."""
-    from arrange_cli.arranging.analysis import song_key
+    from arrange_cli.analysis.keys import song_key
     from arrange_cli.files.atomic import write_atomically
     from arrange_cli.files.output_names import refuse_inputs
     from arrange_cli.files.read import read_song

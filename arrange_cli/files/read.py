@@ -13,9 +13,9 @@ from arrange_cli.files.limits import MOST_SCORE_BYTES, check_size
 from arrange_cli.files.midi.earlier import read_earlier
 from arrange_cli.files.midi.events import shown
 from arrange_cli.files.midi.reader import read_midi
-from arrange_cli.files.musicxml_in.reader import read_musicxml
-from arrange_cli.music.grid import parse_metre
-from arrange_cli.music.song import QUARTER, Song, Track
+from arrange_cli.files.musicxml.reader import read_musicxml
+from arrange_cli.music.metre import QUARTER, parse_metre
+from arrange_cli.music.song import Part, Song, Track
 
 SCORE_SUFFIXES = (".musicxml", ".xml", ".mxl")
 SUFFIXES = (".mid", ".midi", ".kar", ".rmi", ".smf", *SCORE_SUFFIXES)
@@ -41,7 +41,7 @@ def parse_song(data: bytes, name: str, *, pickup: float | None = None, metre: st
     return song
 
 
-def read_parts(path: Path, source: Song) -> list[Track]:
+def read_parts(path: Path, source: Song) -> list[Track | Part]:
     """The tracks of an earlier MIDI output for `source`, as they were before they were written."""
     data = _contents(path)
     with _blaming(path):

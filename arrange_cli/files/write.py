@@ -7,7 +7,7 @@ from pathlib import Path
 
 from arrange_cli.errors import ArrangeError, require
 from arrange_cli.files.atomic import write_atomically
-from arrange_cli.music.song import Song
+from arrange_cli.music.song import Piece
 
 EXTENSIONS = (".mid", ".midi", ".musicxml", ".xml", ".mxl", ".pdf", ".wav", ".mp3", ".html")
 
@@ -54,8 +54,8 @@ def _check_soundfont(path: Path) -> None:
 
 
 def write_song(
-    arrangement: Song,
-    source: Song,
+    arrangement: Piece,
+    source: Piece,
     path: Path,
     *,
     parts: bool = False,
@@ -71,31 +71,31 @@ def write_song(
     return [path]
 
 
-def _contents(extension: str, arrangement: Song, source: Song, chords: bool, soundfont: Path | None) -> bytes:
+def _contents(extension: str, arrangement: Piece, source: Piece, chords: bool, soundfont: Path | None) -> bytes:
     if extension in (".mid", ".midi"):
-        from arrange_cli.files.midi_out import midi_bytes
+        from arrange_cli.files.midi.writer import midi_bytes
 
         return midi_bytes(arrangement)
     if extension in (".wav", ".mp3"):
-        from arrange_cli.files import audio
+        from arrange_cli.files.render import audio
 
         blocks = audio.render(audio.perform(arrangement), soundfont)
         return audio.wav_bytes(blocks) if extension == ".wav" else audio.mp3_bytes(blocks)
     if extension == ".html":
-        from arrange_cli.files.page import page_text
+        from arrange_cli.files.render.page import page_text
 
         return page_text(arrangement, source, chords=chords, soundfont=soundfont).encode()
-    from arrange_cli.files.musicxml_out import musicxml_text, mxl_bytes
-    from arrange_cli.files.notation.score import lay_out
+    from arrange_cli.files.musicxml.writer import musicxml_text, mxl_bytes
+    from arrange_cli.files.notation.layout import lay_out
 
     text = musicxml_text(lay_out(arrangement, chords=chords))
     return mxl_bytes(text) if extension == ".mxl" else text.encode()
 
 
-def _write_pdf(arrangement: Song, path: Path, parts: bool, chords: bool) -> list[Path]:
-    from arrange_cli.files.notation.score import lay_out
-    from arrange_cli.files.part_files import part_path, sealed
-    from arrange_cli.files.pdf import pdf_bytes
+def _write_pdf(arrangement: Piece, path: Path, parts: bool, chords: bool) -> list[Path]:
+    from arrange_cli.files.notation.layout import lay_out
+    from arrange_cli.files.render.part_files import part_path, sealed
+    from arrange_cli.files.render.pdf import pdf_bytes
 
     score = lay_out(arrangement, chords=chords)
     files = {path: pdf_bytes(score)}

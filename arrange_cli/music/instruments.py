@@ -89,6 +89,11 @@ def for_program(program: int) -> Instrument | None:
     return None
 
 
+def sounded_by(program: int) -> Instrument:
+    """As `for_program`, with one row for all the unpitched sounds."""
+    return for_program(program) or replace(find_instrument("synth lead"), name="effects", short="FX", program=program)
+
+
 def _general_midi_names() -> list[str]:
     from pretty_midi.constants import INSTRUMENT_MAP
 

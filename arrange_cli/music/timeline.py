@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-Event = tuple[int, Any]  # a file tick and a mido message, whose own `time` means nothing
+MidiEvent = tuple[int, Any]  # a file tick and a mido message, whose own `time` means nothing
 Lane = tuple[int, int]  # a port and a channel, both from 0
 
 
@@ -26,7 +26,7 @@ class Timeline:
     resolution: int  # file ticks a quarter
     grid: list[float]  # two or more grid ticks ...
     ticks: list[float]  # ... and the file ticks at which they lie
-    chunks: list[list[Event]] = field(default_factory=list, repr=False)  # every track of the file
+    chunks: list[list[MidiEvent]] = field(default_factory=list, repr=False)  # every track of the file
     rebarred: bool = False  # the user corrected the metre or the pickup, so an output states the song's bars
     syllables: dict[tuple[int, str], bytes] = field(default_factory=dict, repr=False)  # bytes by (onset, text)
 
@@ -47,5 +47,5 @@ class TrackEvents:
 
     chunk: int
     lane: Lane
-    events: list[Event] = field(repr=False)  # the channel messages
+    events: list[MidiEvent] = field(repr=False)  # the channel messages
     edited: bool = False  # they take the place of those in the chunk

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 
 from arrange_cli.errors import ArrangeError
 from arrange_cli.music.instruments import DRUMS
-from arrange_cli.music.parts import Part, Passage, pool
+from arrange_cli.music.passage import Layer, Passage, pool
 from arrange_cli.remiz import vocabulary as v
-from arrange_cli.remiz.encoder import Played, encode_bar
+from arrange_cli.remiz.encoder import TrackBar, encode_bar
 
 
-def decode_bars(tokens: Iterable[int]) -> list[list[Played]]:
+def decode_bars(tokens: Iterable[int]) -> list[list[TrackBar]]:
     """Each bar's tracks, in the order written. Tokens out of place are passed over, as unmasked output needs."""
-    bars: list[list[Played]] = [[]]
+    bars: list[list[TrackBar]] = [[]]
     onset = 0
     for token in tokens:
         tracks = bars[-1]
@@ -34,7 +34,7 @@ def decode_bars(tokens: Iterable[int]) -> list[list[Played]]:
 
 def decode_passage(bars: Sequence[Sequence[int]]) -> Passage:
     """The inverse of `encode_passage`, strict about form. Tracks that share a program are told apart by their order."""
-    metres, parts = [], dict[tuple[int, int], Part]()
+    metres, layers = [], dict[tuple[int, int], Layer]()
     for b, tokens in enumerate(bars):
         if len(tokens) < 3 or not v.WORDS[tokens[0]].startswith("s-") or not v.TEMPO <= tokens[1] < v.LOW:
             raise ArrangeError(f"bar {b + 1} must open with a metre and a tempo, such as s-4/4 t-8, and end with b-1")
@@ -49,8 +49,8 @@ def decode_passage(bars: Sequence[Sequence[int]]) -> Passage:
         seen = Counter[int]()
         for program, events in tracks:
             seen[program] += 1
-            if (program, seen[program]) not in parts:
-                parts[program, seen[program]] = Part(program, [[] for _ in bars])
-            parts[program, seen[program]].bars[b] = events
-    drums = parts.pop((DRUMS, 1), None)
-    return Passage(metres, v.token_tempo(bars[0][1]), list(parts.values()), drums)
+            if (program, seen[program]) not in layers:
+                layers[program, seen[program]] = Layer(program, [[] for _ in bars])
+            layers[program, seen[program]].bars[b] = events
+    drums = layers.pop((DRUMS, 1), None)
+    return Passage(metres, v.token_tempo(bars[0][1]), list(layers.values()), drums)

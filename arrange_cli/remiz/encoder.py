@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from arrange_cli.music.instruments import DRUMS
-from arrange_cli.music.parts import Event, Passage, sounding
+from arrange_cli.music.passage import Event, Passage, sounding
 from arrange_cli.remiz import vocabulary as v
 
-Played = tuple[int, list[Event]]  # a program, and its events in one bar
+TrackBar = tuple[int, list[Event]]  # a program, and its events in one bar
 
 
 def encode_events(events: Iterable[Event], pitches: int = v.PITCH, thirds: int | None = v.DURATION) -> list[int]:
@@ -29,7 +29,7 @@ def encode_track(program: int, events: Iterable[Event]) -> list[int]:
     return [v.PROGRAM + program, *encode_events(events, *families)]
 
 
-def encode_bar(tracks: Iterable[Played]) -> list[int]:
+def encode_bar(tracks: Iterable[TrackBar]) -> list[int]:
     """The tracks that have notes, in the order given, and the bar line."""
     return [token for program, events in tracks if events for token in encode_track(program, events)] + [v.BAR_END]
 
@@ -41,7 +41,7 @@ def encode_passage(passage: Passage) -> list[list[int]]:
         [
             v.metre_token(metre),
             v.tempo_token(passage.bpm),
-            *encode_bar((part.program, part.bars[b]) for part in sounding(passage.parts, b) + kit),
+            *encode_bar((layer.program, layer.bars[b]) for layer in sounding(passage.layers, b) + kit),
         ]
         for b, metre in enumerate(passage.metres)
     ]

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from arrange_cli.music.instruments import DRUMS, Span
-from arrange_cli.music.parts import Event, Metre, pool
-from arrange_cli.music.song import QUARTER
+from arrange_cli.music.metre import QUARTER, Metre
+from arrange_cli.music.passage import Event, pool
 from arrange_cli.remiz import vocabulary as v
-from arrange_cli.remiz.encoder import Played, encode_events, encode_track
+from arrange_cli.remiz.encoder import TrackBar, encode_events, encode_track
 
 
 class Request(NamedTuple):
@@ -44,7 +44,7 @@ def bar_prompt(
     requests: Iterable[Request],
     *,
     durations: bool = True,
-    given: Iterable[Played] = (),
+    given: Iterable[TrackBar] = (),
     keep: int | None = None,
 ) -> list[int]:
     """A band or piano segment (task BAND or PIANO) up to and with [SEP]."""

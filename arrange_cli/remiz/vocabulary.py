@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from arrange_cli.music.parts import Metre
+from arrange_cli.music.metre import Metre
 
 _FAMILIES = {"o": 128, "p": 256, "d": 128, "i": 129, "v": 8, "t": 16, "lo": 32, "hi": 32}
 _FAMILIES |= {"poly": 6, "dens": 6, "keep": 5, "fill": 2, "bar": 5}
@@ -27,8 +27,8 @@ DRUM_KEY = PITCH + 128
 
 
 def metre_token(metre: Metre) -> int:
-    if metre.unit == 4 and metre.length % 12 == 0:
-        return ID[f"s-{metre.length // 12}/4"]
+    if metre.denominator == 4:
+        return ID[f"s-{metre.numerator}/4"]
     return ID[f"s-{max(1, math.ceil(metre.length / 6))}/8"]
 
 
@@ -37,8 +37,7 @@ def tempo_token(bpm: float) -> int:
 
 
 def token_metre(token: int) -> Metre:
-    beats, unit = map(int, WORDS[token].removeprefix("s-").split("/"))
-    return Metre(48 * beats // unit, unit)
+    return Metre(*map(int, WORDS[token].removeprefix("s-").split("/")))
 
 
 def token_tempo(token: int) -> float:

@@ -10,19 +10,21 @@ import json
 import lzma
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
 from arrange_cli.errors import ArrangeError
 from arrange_cli.music.instruments import DRUMS
-from arrange_cli.music.parts import Metre, Part, Passage
-from arrange_cli.music.song import Bar, Song, Track
+from arrange_cli.music.metre import Metre
+from arrange_cli.music.passage import Layer, Passage
+from arrange_cli.music.song import Song
 
 SHARDS = "corpus-*.xz"
 LONGEST_REST = 0xFFFF  # ticks between two notes of a track that the format can hold
 _NOTE = np.dtype([("wait", "<u2"), ("pitch", "u1"), ("third", "u1")])
+_metre = cache(Metre.lasting)
 _PLAIN_FIELDS = ("name", "source", "split", "weight", "bpm", "shift", "programs")
 
 
@@ -75,22 +77,18 @@ class Record:
                 pitches = pitches + shift
                 pitches += 12 * (pitches < 0) - 12 * (pitches > 127)
             events, stops = list(zip(onsets.tolist(), pitches.tolist(), thirds.tolist())), (cuts - cuts[0]).tolist()
-            part = Part(program, [events[a:z] for a, z in zip(stops, stops[1:])], track == self.melody)
+            layer = Layer(program, [events[a:z] for a, z in zip(stops, stops[1:])], track == self.melody)
             if program == DRUMS:
-                passage.drums = part
+                passage.drums = layer
             else:
-                passage.parts.append(part)
+                passage.layers.append(layer)
         return passage
 
     def song(self) -> Song:
         """With its tracks in the record's order, so that `melody` indexes them. Names and dynamics are not kept."""
         passage = self.passage()
-        parts = passage.parts + ([passage.drums] if passage.drums else [])
-        bars = [
-            Bar(start, length, max(1, length * unit // 48), unit)
-            for start, (length, unit) in zip(passage.edges, self.metres)
-        ]
-        return Song([Track("", part.program, passage.notes_of(part)) for part in parts], bars, self.bpm, self.name)
+        layers = passage.layers + ([passage.drums] if passage.drums else [])
+        return Song([passage.track_of(layer) for layer in layers], passage.bars, self.bpm, self.name)
 
 
 def pack(records: Sequence[Record]) -> bytes:
@@ -99,7 +97,8 @@ def pack(records: Sequence[Record]) -> bytes:
     for record in records:
         head = {key: getattr(record, key) for key in (*_PLAIN_FIELDS, "melody_marked")}
         melody = -1 if record.melody is None else record.melody
-        heads.append(head | {"bars": record.metres, "melody": melody, "counts": list(map(len, record.notes))})
+        bars = [(metre.length, min(metre.denominator, 8)) for metre in record.metres]
+        heads.append(head | {"bars": bars, "melody": melody, "counts": list(map(len, record.notes))})
         for notes in record.notes:
             columns = [np.diff(notes[:, 0], prepend=0), notes[:, 1], notes[:, 2]]
             blocks.append(np.rec.fromarrays(columns, dtype=_NOTE).tobytes())
@@ -118,7 +117,7 @@ def unpack(data: bytes) -> list[Record]:
             at += count
         record = Record(
             **{key: head[key] for key in _PLAIN_FIELDS},
-            metres=list(map(Metre._make, head["bars"])),
+            metres=[_metre(*bar) for bar in head["bars"]],
             notes=tracks,
             melody=None if head["melody"] < 0 else head["melody"],
             melody_marked=head.get("melody_marked", False),

@@ -12,11 +12,11 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from arrange_cli.arranging.melody_features import Features, TopLine, agreement, describe
-from arrange_cli.arranging.melody_network import Weights, forward, log_odds, weights_bytes
+from arrange_cli.analysis.melody.features import Features, TopLine, agreement, describe
+from arrange_cli.analysis.melody.network import Weights, forward, log_odds, weights_bytes
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.atomic import write_atomically
-from arrange_cli.music.parts import is_pitched
+from arrange_cli.music.passage import is_pitched
 from arrange_cli.training.corpus import SHARDS, Record, read_shard
 from arrange_cli.training.data.intake import title_of
 
@@ -30,7 +30,7 @@ class Example(NamedTuple):
     agreement: np.ndarray  # of each track with the marked melody, which may itself be left out
 
 
-class Report(NamedTuple):
+class MelodyReport(NamedTuple):
     trained: int  # songs
     held_out: int
     accuracy: float | None  # on the held-out songs
@@ -136,7 +136,7 @@ def fit_weights(examples: Sequence[Example], epochs: int, rng: np.random.Generat
     return {name: w.detach().numpy() for name, w in weights.items()}
 
 
-def train(songs: Sequence[Record], epochs: int, seed: int) -> tuple[Weights, Report]:
+def train(songs: Sequence[Record], epochs: int, seed: int) -> tuple[Weights, MelodyReport]:
     """Weights fitted to most of the songs, and how they do on the others."""
     rng = np.random.default_rng(seed)
     learned = [song for song in songs if not is_held_out(song)]
@@ -145,10 +145,10 @@ def train(songs: Sequence[Record], epochs: int, seed: int) -> tuple[Weights, Rep
         raise ArrangeError(f"too few songs mark their melody to train on: {len(songs)}")
     weights = fit_weights(examples, epochs, rng)
     checks = [each for song in songs if is_held_out(song) and (each := example(song))]
-    return weights, Report(len(learned), len(checks), accuracy(weights, checks) if checks else None)
+    return weights, MelodyReport(len(learned), len(checks), accuracy(weights, checks) if checks else None)
 
 
-def train_to_file(data: Path, out: Path, *, epochs: int, seed: int, force: bool = False) -> Report:
+def train_to_file(data: Path, out: Path, *, epochs: int, seed: int, force: bool = False) -> MelodyReport:
     if os.path.isdir(out) or not os.path.isdir(out.parent) or not os.access(out.parent, os.W_OK):
         raise ArrangeError(f"cannot write {out}: name a file in a folder that exists and can be written")
     if os.path.exists(out) and not force:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence, Set
 from statistics import fmean
 from typing import NamedTuple
 
-from arrange_cli.remiz.encoder import Played
+from arrange_cli.remiz.encoder import TrackBar
 
 
 class Scores(NamedTuple):
@@ -35,7 +35,7 @@ def edit_distance(first: Sequence[int], second: Sequence[int]) -> int:
 class _View:
     """What the scores see of a bar of 4/4. Tracks of one program count as one."""
 
-    def __init__(self, tracks: Iterable[Played]) -> None:
+    def __init__(self, tracks: Iterable[TrackBar]) -> None:
         notes: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for program, events in tracks:
             notes[program] += [(min(15, round(onset / 3)), pitch) for onset, pitch, _ in events]
@@ -45,7 +45,7 @@ class _View:
         self.melody = set(dict(sorted(notes[self.voices[0]])).items()) if notes else set()
 
 
-def score_bar(made: Iterable[Played], true: Iterable[Played]) -> Scores:
+def score_bar(made: Iterable[TrackBar], true: Iterable[TrackBar]) -> Scores:
     """Each as a fraction. The true bar must have notes."""
     ours, theirs = _View(made), _View(true)
     return Scores(

@@ -11,12 +11,13 @@ import numpy as np
 
 from arrange_cli.model.decoding import Writer, run_writers
 from arrange_cli.model.engine import Engine
-from arrange_cli.music.parts import Passage
+from arrange_cli.music.metre import COMMON_TIME
+from arrange_cli.music.passage import Passage
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.remiz.decoder import decode_bars
 from arrange_cli.training.data.store import Corpus
 from arrange_cli.training.examples import drum_task, paper_tasks
-from arrange_cli.training.examples.excerpt import COMMON_TIME, Method, Segment
+from arrange_cli.training.examples.excerpt import Method, Segment
 from arrange_cli.training.metrics import Scores, mean_scores, score_bar
 
 BARS = {"band": 1, "piano": 1, "drums": drum_task.BARS}  # a segment
@@ -76,20 +77,22 @@ def _scored_bars(passage: Passage, task: str) -> list[int]:
     firsts = range(0, len(passage.metres), BARS[task])
     if task == "drums":
         return [b for b in firsts if drum_task.drummed_throughout(passage, b)]
-    bars = [b for b in firsts if passage.metres[b] == COMMON_TIME and any(part.bars[b] for part in passage.parts)]
+    bars = [b for b in firsts if passage.metres[b] == COMMON_TIME and any(layer.bars[b] for layer in passage.layers)]
     return [b for b in bars if task == "band" or paper_tasks.piano_spans_bar(passage, b)]
 
 
 def _segmenter(passage: Passage, task: str, method: Method) -> Callable[[int], Segment]:
     if task == "drums" and (kit := passage.drums):
-        return lambda b: drum_task.drum_segment(passage, b, passage.parts, kit, alone=False)
+        return lambda b: drum_task.drum_segment(passage, b, passage.layers, kit, alone=False)
     piano = task == "piano"
-    parts = paper_tasks.merged_pianos(passage.parts) if piano else paper_tasks.by_class(passage.parts)
+    layers = paper_tasks.merged_pianos(passage.layers) if piano else paper_tasks.by_class(passage.layers)
 
     def segment(b: int) -> Segment:
-        if not any(part.bars[b] for part in parts):
+        if not any(layer.bars[b] for layer in layers):
             return Segment([], [])
-        return paper_tasks.reconstruction(v.PIANO if piano else v.BAND, passage, b, passage.parts, parts, method, piano)
+        return paper_tasks.reconstruction(
+            v.PIANO if piano else v.BAND, passage, b, passage.layers, layers, method, piano
+        )
 
     return segment
 

@@ -10,16 +10,15 @@ import numpy as np
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.midi import sounds, words
 from arrange_cli.files.midi.events import Chunk, load, select, shown, tempo_map
-from arrange_cli.files.midi.parts import PAN, PEDAL, PROGRAM, Part, Parts, held_spans, split
+from arrange_cli.files.midi.raw_tracks import PAN, PEDAL, PROGRAM, RawTrack, RawTracks, held_spans, split
 from arrange_cli.files.midi.sysex import DRUM_CHANNEL
-from arrange_cli.files.midi_out import midi_bytes, timeline_of
-from arrange_cli.music.grid import tidy
-from arrange_cli.music.instruments import DRUMS
-from arrange_cli.music.song import Lyric, Note, Song, Track
-from arrange_cli.music.timeline import Event, Timeline
+from arrange_cli.files.midi.writer import midi_bytes, timeline_of
+from arrange_cli.music.instruments import DRUMS, sounded_by
+from arrange_cli.music.song import Lyric, Note, Part, Song, Track, without_overlaps
+from arrange_cli.music.timeline import MidiEvent, Timeline
 
 
-def read_earlier(data: bytes, source: Song) -> list[Track]:
+def read_earlier(data: bytes, source: Song) -> list[Track | Part]:
     line = timeline_of(source)
     resolution, chunks = load(data, [])
     if resolution != line.resolution:  # an editor saved it in its own
@@ -32,7 +31,7 @@ def read_earlier(data: bytes, source: Song) -> list[Track]:
     return [_copy(part, source) or _track(part, parts, line) for part in players]
 
 
-def _difference(parts: Parts, source: Song, line: Timeline) -> str:
+def _difference(parts: RawTracks, source: Song, line: Timeline) -> str:
     expected = load(midi_bytes(replace(source, tracks=[])), [])[1]
     end = int(line.to_ticks(source.bars[-1].end))
     beats = np.arange(line.resolution // 2, end, max(line.resolution, end // 10_000))
@@ -57,7 +56,7 @@ def _difference(parts: Parts, source: Song, line: Timeline) -> str:
     return ""
 
 
-def _resting(parts: Parts, line: Timeline) -> list[Part]:
+def _resting(parts: RawTracks, line: Timeline) -> list[RawTrack]:
     """Players without a note: they have a chunk and a channel to themselves, and are no set-up track of the source."""
     inherited = {(part.name, part.source.lane) for part in split(line.chunks, line.resolution).silent}
     in_chunk = Counter(part.source.chunk for part in parts.sounding + parts.silent)
@@ -70,11 +69,11 @@ def _resting(parts: Parts, line: Timeline) -> list[Part]:
     ]
 
 
-def _spelled(events: list[Event]) -> set[tuple[int, ...]]:
+def _spelled(events: list[MidiEvent]) -> set[tuple[int, ...]]:
     return {(tick, *message.bytes()) for tick, message in events}
 
 
-def _copy(part: Part, source: Song) -> Track | None:
+def _copy(part: RawTrack, source: Song) -> Track | None:
     """The source's track, if the part was copied from it. One that has been edited since keeps its edits."""
     alike = [t for t in source.tracks if t.events and (t.name, t.events.lane) == (part.name, part.source.lane)]
     mine = _spelled(part.source.events) if alike else set()
@@ -89,18 +88,21 @@ def _copy(part: Part, source: Song) -> Track | None:
     return None
 
 
-def _notes(part: Part, line: Timeline) -> list[Note]:
+def _notes(part: RawTrack, line: Timeline) -> list[Note]:
     rows = zip(line.onsets(part.notes[:, :2]), part.notes[:, 2:].tolist())
-    return tidy(Note(start, pitch, max(end - start, 1), velocity) for (start, end), (pitch, velocity) in rows)
+    return without_overlaps(
+        Note(start, pitch, max(end - start, 1), velocity) for (start, end), (pitch, velocity) in rows
+    )
 
 
-def _track(part: Part, parts: Parts, line: Timeline) -> Track:
+def _track(part: RawTrack, parts: RawTracks, line: Timeline) -> Part:
     pedal = held_spans(part.controls.get(PEDAL, []), int(part.notes[:, 1].max(initial=0)))
     sung = words.sung(parts.others[part.source.chunk], "lyrics")
-    return Track(
+    return Part(
         part.name,
         part.program,
         _notes(part, line),
+        sounded_by(part.program),
         pan=part.controls.get(PAN, [(0, 64)])[0][1],
         pedal=[(down, up) for down, up in line.onsets(pedal)],
         lyrics=[Lyric(line.onsets([each.tick])[0], shown(each.raw), each.continues) for each in sung],

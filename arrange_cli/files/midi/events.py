@@ -14,14 +14,14 @@ import numpy as np
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.limits import MOST_MIDI_BYTES, check_size
 from arrange_cli.files.midi.repair import repair
-from arrange_cli.music.timeline import Event, follow
+from arrange_cli.music.timeline import MidiEvent, follow
 
 DEFAULT_TEMPO = 500_000  # microseconds a quarter
 SMPTE_RESOLUTION = 960
 COARSEST = 24  # file ticks a quarter; below it, neighbouring grid ticks could not be told apart
 LONGEST_DELTA = 2**28 - 1
 
-Chunk = list[Event]
+Chunk = list[MidiEvent]
 tick_of = itemgetter(0)
 
 
@@ -56,7 +56,7 @@ def _from_smpte(chunks: list[Chunk], division: int) -> list[Chunk]:
     return [[(int(tick), message) for tick, (_, message) in zip(ticks, chunk)] for ticks, chunk in zip(moved, chunks)]
 
 
-def select(chunks: Iterable[Chunk], *kinds: str) -> list[Event]:
+def select(chunks: Iterable[Chunk], *kinds: str) -> list[MidiEvent]:
     """The events of those types from all the chunks, in time order."""
     return sorted((event for chunk in chunks for event in chunk if event[1].type in kinds), key=tick_of)
 
@@ -83,7 +83,7 @@ def raw_text(message: Any) -> bytes:
     return (message.name if hasattr(message, "name") else message.text).encode("latin-1")
 
 
-def text_event(tick: int, kind: str, raw: bytes) -> Event:
+def text_event(tick: int, kind: str, raw: bytes) -> MidiEvent:
     field = "name" if kind.endswith("_name") else "text"
     return tick, mido.MetaMessage(kind, **{field: raw.decode("latin-1")})
 

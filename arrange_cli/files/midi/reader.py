@@ -7,25 +7,16 @@ import numpy as np
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.midi import signatures, sounds, words
 from arrange_cli.files.midi.events import Chunk, load, raw_text, select, shown, tempo_map
-from arrange_cli.files.midi.parts import Part, Parts, chunk_name, split
-from arrange_cli.music.accents import Played
-from arrange_cli.music.barring import Barring, Clock, bar_song
-from arrange_cli.music.grid import (
-    COMMON_TIME,
-    Metre,
-    check_length,
-    count_bars,
-    lay_bars,
-    marks_bars,
-    on_tick,
-    snap,
-    snap_written,
-    tidy,
-)
+from arrange_cli.files.midi.raw_tracks import RawTrack, RawTracks, chunk_name, split
+from arrange_cli.music.changes import changes_only, prevailing_bpm
 from arrange_cli.music.instruments import DRUMS
-from arrange_cli.music.signposts import changes_only, prevailing_bpm
-from arrange_cli.music.song import QUARTER, Bar, Lyric, Mark, Note, Song, Tempo, Track
+from arrange_cli.music.metre import COMMON_TIME, QUARTER, Metre
+from arrange_cli.music.song import Bar, Lyric, Mark, Note, Song, Tempo, Track, without_overlaps
 from arrange_cli.music.timeline import Timeline
+from arrange_cli.rhythm.accents import PlayedNotes
+from arrange_cli.rhythm.barring import Barring, Clock, bar_song
+from arrange_cli.rhythm.bars import TimeSignature, check_length, count_bars, lay_bars, marks_bars
+from arrange_cli.rhythm.quantizing import on_tick, snap, snap_written
 
 _NEAR = 2  # grid ticks by which a syllable may miss its note
 
@@ -47,8 +38,9 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     sounds.apply_tuning(parts)
 
     played = _played(parts, scale)
-    stated = signatures.read_metres(parts.others, scale, played.start.max(), stamp)
-    check_length(count_bars([metre] if metre else stated if marks_bars(stated) else [COMMON_TIME], played.end.max()))
+    stated = signatures.read_signatures(parts.others, scale, played.start.max(), stamp)
+    counted = stated if marks_bars(stated) and not metre else [TimeSignature(0, metre or COMMON_TIME)]
+    check_length(count_bars(counted, played.end.max()))
     corrected = pickup is not None or metre is not None
     if stamp and stated and not corrected:
         barring = Barring(stated)
@@ -57,25 +49,25 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     line = Timeline(resolution, barring.grid.tolist(), (barring.times / scale).tolist(), chunks)
     line.rebarred = corrected and barring.grid[-1] == barring.times[-1] and len(barring.grid) == 2
 
-    bars = lay_bars(barring.metres, int(line.to_grid(played.end.max() / scale) + 0.5))
+    bars = lay_bars(barring.signatures, int(line.to_grid(played.end.max() / scale) + 0.5))
     tracks = [_track(parts, part, line, bars, exact=bool(stamp)) for part in parts.sounding]
     end = max(note.onset + note.duration for track in tracks for note in track.notes)
     if stamp and (stated_end := line.onsets([chunks[0][-1][0]])[0]) >= end:  # it may close with rests, or a short bar
-        bars = lay_bars(barring.metres, stated_end)
+        bars = lay_bars(barring.signatures, stated_end)
         bars[-1] = bars[-1] if corrected else bars[-1]._replace(length=stated_end - bars[-1].start)
     else:
-        bars = lay_bars(barring.metres, end)
+        bars = lay_bars(barring.signatures, end)
     title = chunk_name(parts.others[0]) if stamp else words.title(parts)
     song = Song(tracks, bars, title=title, timeline=line, warnings=warnings + barring.warnings)
-    _add_signposts(song, parts.others, line, barring.bpm)
+    _add_tempos_keys_and_marks(song, parts.others, line, barring.bpm)
     song.lyrics = _lyrics(song, parts.others, line, exact=bool(stamp))
     return song
 
 
-def _played(parts: Parts, scale: float) -> Played:
+def _played(parts: RawTracks, scale: float) -> PlayedNotes:
     start, end, pitch, velocity = np.concatenate([part.notes for part in parts.sounding]).T
     drum = np.concatenate([np.full(len(part.notes), part.program == DRUMS) for part in parts.sounding])
-    return Played(start * scale, scale * np.asarray(np.where(drum, start, end)), pitch, velocity, drum)
+    return PlayedNotes(start * scale, scale * np.asarray(np.where(drum, start, end)), pitch, velocity, drum)
 
 
 def _clock(chunks: list[Chunk], resolution: int) -> Clock:
@@ -83,7 +75,7 @@ def _clock(chunks: list[Chunk], resolution: int) -> Clock:
     return Clock(ticks * QUARTER / resolution, np.r_[0, np.cumsum(np.diff(ticks) * tempos)] / resolution / 1e6)
 
 
-def _track(parts: Parts, part: Part, line: Timeline, bars: list[Bar], *, exact: bool) -> Track:
+def _track(parts: RawTracks, part: RawTrack, line: Timeline, bars: list[Bar], *, exact: bool) -> Track:
     start, released, pitch, velocity = part.notes.T
     if part.program == DRUMS:
         end = line.to_grid(released if exact else start)
@@ -92,10 +84,12 @@ def _track(parts: Parts, part: Part, line: Timeline, bars: list[Bar], *, exact: 
         end = np.maximum(held, line.to_grid(released)) if exact else held
     onset, duration = (snap_written if exact else snap)(line.to_grid(start), end, bars)
     columns = (onset, pitch, duration, velocity, sounds.gains(parts, part))
-    return Track(part.name, part.program, tidy(map(Note, *(column.tolist() for column in columns))), part.source)
+    return Track(
+        part.name, part.program, without_overlaps(map(Note, *(column.tolist() for column in columns))), part.source
+    )
 
 
-def _add_signposts(song: Song, chunks: list[Chunk], line: Timeline, heard_bpm: float | None) -> None:
+def _add_tempos_keys_and_marks(song: Song, chunks: list[Chunk], line: Timeline, heard_bpm: float | None) -> None:
     """Tempos, keys and markers, as far as the music goes."""
 
     def placed(kind: str) -> list:

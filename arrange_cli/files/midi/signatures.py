@@ -7,8 +7,9 @@ from typing import Any
 import mido
 
 from arrange_cli.files.midi.events import Chunk, select
-from arrange_cli.music.grid import COMMON_TIME, SIXTEENTH, Metre, has_pickup
-from arrange_cli.music.song import QUARTER, Bar, Key
+from arrange_cli.music.metre import COMMON_TIME, QUARTER, SIXTEENTH, Metre
+from arrange_cli.music.song import Bar, Key
+from arrange_cli.rhythm.bars import TimeSignature, has_pickup
 
 # Written into a file that follows a song's own grid. Its notes need no snapping, nor its bars any guessing.
 ON_GRID = tuple(b"\x7darrange")  # 0x7d is the manufacturer number that is free for all
@@ -20,24 +21,27 @@ def stamp_of(chunk: Chunk) -> tuple[int, ...] | None:
     return next((stamp for stamp in stamps if stamp in (ON_GRID, ON_GRID_WITH_PICKUP)), None)
 
 
-def read_metres(chunks: list[Chunk], scale: float, last_attack: float, stamp: tuple[int, ...] | None) -> list[Metre]:
-    """The metres from tick 0, one for each break in the run of bars. A short first bar is the next metre's pickup."""
-    stated = {tick * scale: (m.numerator, m.denominator) for tick, m in select(chunks, "time_signature")}
-    metres: list[Metre] = []
-    for time, signature in stated.items():
-        running = metres[-1] if metres else COMMON_TIME
-        line = running.onset + round((time - running.onset) / running.length) * running.length
+def read_signatures(
+    chunks: list[Chunk], scale: float, last_attack: float, stamp: tuple[int, ...] | None
+) -> list[TimeSignature]:
+    """From tick 0, one for each break in the run of bars. A short first bar is the next metre's pickup."""
+    stated = {tick * scale: Metre(m.numerator, m.denominator) for tick, m in select(chunks, "time_signature")}
+    found: list[TimeSignature] = []
+    for time, metre in stated.items():
+        before = found or [TimeSignature(0, COMMON_TIME)]
+        since, running = before[-1]
+        line = since + round((time - since) / running.length) * running.length
         on_line = abs(time - line) < (0.5 if stamp else SIXTEENTH)
         onset = line if on_line else round(time) if stamp else SIXTEENTH * round(time / SIXTEENTH)
-        if metres and time > last_attack + 1 and not stamp:
+        if found and time > last_attack + 1 and not stamp:
             break
         # Stating the same metre again starts a new bar only where that can be meant.
-        if metres and signature == running[1:] and (on_line or not (stamp or onset % (2 * SIXTEENTH) == 0)):
+        if found and metre == running and (on_line or not (stamp or onset % (2 * SIXTEENTH) == 0)):
             continue
-        metres = [*(metre for metre in metres or [COMMON_TIME] if metre.onset < onset), Metre(onset, *signature)]
-    if len(metres) > 1 and metres[1].onset <= metres[0].length and metres[1].onset < metres[1].length:
-        metres[0] = metres[0] if stamp == ON_GRID else metres[1]._replace(onset=0)
-    return metres
+        found = [*(each for each in before if each.onset < onset), TimeSignature(onset, metre)]
+    if len(found) > 1 and found[1].onset <= found[0].metre.length and found[1].onset < found[1].metre.length:
+        found[0] = found[0] if stamp == ON_GRID else found[1]._replace(onset=0)
+    return found
 
 
 def read_key(onset: int, message: Any) -> Key:

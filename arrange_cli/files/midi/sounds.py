@@ -8,7 +8,7 @@ import numpy as np
 
 from arrange_cli.files.midi import sysex
 from arrange_cli.files.midi.events import select, tick_of
-from arrange_cli.files.midi.parts import (
+from arrange_cli.files.midi.raw_tracks import (
     BANK,
     EXPRESSION,
     PEDAL,
@@ -16,8 +16,8 @@ from arrange_cli.files.midi.parts import (
     TUNING,
     VOLUME,
     Changes,
-    Part,
-    Parts,
+    RawTrack,
+    RawTracks,
     held_spans,
     value_at,
 )
@@ -34,7 +34,7 @@ _STUCK, _LAST_CHORD = 32, 8  # quarters after the last attack
 LONGEST_PEDAL = 16  # quarters for which the pedal alone keeps a note sounding
 
 
-def assign_programs(parts: Parts) -> None:
+def assign_programs(parts: RawTracks) -> None:
     """A part's program is the one under most of its notes; where the file gives none, its name decides."""
     standards = set()
     switches: dict[Lane, Changes] = defaultdict(list)
@@ -59,13 +59,13 @@ def assign_programs(parts: Parts) -> None:
             part.program = _prevailing(programs, part) if programs else program_for_name(part.name) or 0
 
 
-def _prevailing(changes: Changes, part: Part) -> int:
+def _prevailing(changes: Changes, part: RawTrack) -> int:
     values = value_at(changes, part.notes[:, 0], changes[0][1] if changes else 0)
     counts = np.bincount(values)
     return int(values[np.argmax(counts[values])])  # the earlier one in a tie
 
 
-def _is_kit(part: Part, bank: int, standards: set[str | None], has_program: bool) -> bool:
+def _is_kit(part: RawTrack, bank: int, standards: set[str | None], has_program: bool) -> bool:
     if part.source.lane[1] == sysex.DRUM_CHANNEL:
         return bank != _GM2_MELODIC
     if bank == _GM2_DRUMS or (bank in _XG_KITS and "XG" in standards):
@@ -79,7 +79,7 @@ def _is_kit(part: Part, bank: int, standards: set[str | None], has_program: bool
     return bool(on_kit_keys) and plays_a_beat and not has_program and program_for_name(part.name) is None
 
 
-def apply_tuning(parts: Parts) -> None:
+def apply_tuning(parts: RawTracks) -> None:
     """Move the notes that the file transposes, for their channel or for all, to the pitch that is heard."""
     tunings = ((tick, sysex.master_tuning(message)) for tick, message in select(parts.others, "sysex"))
     master = [(tick, semitones) for tick, semitones in tunings if semitones is not None]
@@ -90,14 +90,14 @@ def apply_tuning(parts: Parts) -> None:
                 part.notes[:, 2] = np.clip(part.notes[:, 2] + shift * (np.abs(shift) <= 24), 0, 127)
 
 
-def end_stuck_notes(parts: Parts, resolution: int) -> None:
+def end_stuck_notes(parts: RawTracks, resolution: int) -> None:
     """A last chord that is released long after the music stops does not make the song longer."""
     last_attack = max(part.notes[-1, 0] for part in parts.sounding)
     for part in parts.sounding:
         part.notes[part.notes[:, 1] > last_attack + _STUCK * resolution, 1] = last_attack + _LAST_CHORD * resolution
 
 
-def drop_keyswitches(parts: Parts, resolution: int) -> list[str]:
+def drop_keyswitches(parts: RawTracks, resolution: int) -> list[str]:
     """Take out the notes that only choose a sampler's articulation, with a line for each part that had any."""
     warnings = []
     for index, part in enumerate(parts.sounding):
@@ -109,7 +109,7 @@ def drop_keyswitches(parts: Parts, resolution: int) -> list[str]:
     return warnings
 
 
-def _keyswitches(part: Part, resolution: int) -> np.ndarray:
+def _keyswitches(part: RawTrack, resolution: int) -> np.ndarray:
     """A minority of the notes, outside the instrument's range and across a gap from the rest.
 
     Real parts stray there too, so the narrower the gap, the more they must look like notes not meant to be heard.
@@ -136,7 +136,7 @@ def _keyswitches(part: Part, resolution: int) -> np.ndarray:
     return switches
 
 
-def _stuck(span: tuple[int, int], part: Part, resolution: int) -> bool:
+def _stuck(span: tuple[int, int], part: RawTrack, resolution: int) -> bool:
     """A pedal that stays down for bars on end, through more notes than any chord has, was never meant to."""
     if span[1] - span[0] <= LONGEST_PEDAL * resolution:
         return False
@@ -144,7 +144,7 @@ def _stuck(span: tuple[int, int], part: Part, resolution: int) -> bool:
     return len(set((part.notes[under, 2] % 12).tolist())) > 5
 
 
-def pedalled_ends(parts: Parts, part: Part, resolution: int) -> np.ndarray:
+def pedalled_ends(parts: RawTracks, part: RawTrack, resolution: int) -> np.ndarray:
     """Each note's end once the sustain pedal has held it."""
     end = part.notes[:, 1]
     mates = [mate for mate in parts.lanes[part.source.lane] if len(mate.notes)]
@@ -158,7 +158,7 @@ def pedalled_ends(parts: Parts, part: Part, resolution: int) -> np.ndarray:
     return np.maximum(end, np.minimum(lifted, part.notes[:, 0] + LONGEST_PEDAL * resolution))
 
 
-def gains(parts: Parts, part: Part) -> np.ndarray:
+def gains(parts: RawTracks, part: RawTrack) -> np.ndarray:
     starts = part.notes[:, 0]
     volume = value_at(parts.changes(part, VOLUME), starts, 100)
     return volume * value_at(parts.changes(part, EXPRESSION), starts, 127) / (100 * 127)

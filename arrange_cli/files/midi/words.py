@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from arrange_cli.files.midi.events import Chunk, raw_text, select, shown
-from arrange_cli.files.midi.parts import Parts, chunk_name
+from arrange_cli.files.midi.raw_tracks import RawTracks, chunk_name
 
 _NO_TITLE = re.compile(
     r"\W*(untitled|unnamed|no ?name|new song|song|seq(uence)?|(midi |tempo |control |conductor |master )?track|"
@@ -19,13 +19,13 @@ _NOT_SUNG = re.compile(rb"\s*(@|%|\{|\[.*\]\s*$|<.*>\s*$)")  # karaoke headers, 
 _FEWEST_SYLLABLES = 12
 
 
-class Syllable(NamedTuple):
+class RawSyllable(NamedTuple):
     tick: int
     raw: bytes
     continues: bool
 
 
-def title(parts: Parts) -> str:
+def title(parts: RawTracks) -> str:
     """The karaoke header's title, else the first track's name where it is not an instrument's or a placeholder."""
     headers = [raw_text(m)[2:] for _, m in select(parts.others, "text") if m.text.startswith("@T")]
     names_a_part = len(parts.others) > 1 and any(part.source.chunk == 0 and part.name for part in parts.sounding)
@@ -33,7 +33,7 @@ def title(parts: Parts) -> str:
     return next((name for name in names if not _NO_TITLE.fullmatch(name) and "\ufffd" not in name), "")
 
 
-def syllables(chunks: list[Chunk]) -> list[Syllable]:
+def syllables(chunks: list[Chunk]) -> list[RawSyllable]:
     """The words of the chunk that has most, from its lyric events or, as karaoke files have them, its text events."""
     karaoke = any(m.text.startswith("@K") for _, m in select(chunks, "text"))
     found = [sung(chunk, "lyrics") for chunk in chunks]
@@ -42,13 +42,13 @@ def syllables(chunks: list[Chunk]) -> list[Syllable]:
     return max(found, key=lambda words: len({word.tick for word in words}), default=[])
 
 
-def _looks_sung(words: list[Syllable]) -> bool:
+def _looks_sung(words: list[RawSyllable]) -> bool:
     """Text events are more often credits or chord names than lyrics."""
     short = {word.tick for word in words if re.fullmatch(rb"[^\dA-G]\D{0,9}", word.raw)}
     return len(short) >= max(_FEWEST_SYLLABLES, 0.6 * len(words))
 
 
-def sung(chunk: Chunk, kind: str) -> list[Syllable]:
+def sung(chunk: Chunk, kind: str) -> list[RawSyllable]:
     """Words end at spaces where the file has any, as karaoke does; in a score's export, they go on at hyphens."""
     texts = [(tick, raw_text(m).rstrip(b"\0")) for tick, m in chunk if m.type == kind]
     texts = [(tick, raw) for tick, raw in texts if raw and not _NOT_SUNG.match(raw)]
@@ -58,5 +58,5 @@ def sung(chunk: Chunk, kind: str) -> list[Syllable]:
         hyphen = raw.rstrip(_BREAKS).endswith(b"-") or following.startswith(b"-")
         joined = spaced and raw[-1] not in _BREAKS and following[0] not in _BREAKS
         if bare := raw.strip(_BREAKS + b"-_"):
-            found.append(Syllable(tick, bare, hyphen or joined))
+            found.append(RawSyllable(tick, bare, hyphen or joined))
     return found

@@ -10,7 +10,7 @@ import numpy as np
 from arrange_cli.files.notation.measures import Measure, measure_at
 from arrange_cli.music.instruments import Instrument
 from arrange_cli.music.song import Note
-from arrange_cli.music.steady import steadiest
+from arrange_cli.music.viterbi import steadiest
 
 
 class Clef(NamedTuple):

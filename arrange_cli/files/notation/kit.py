@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from arrange_cli.files.notation.measures import Measure, measure_at
 from arrange_cli.files.notation.rhythm import beats
-from arrange_cli.files.notation.voices import Sound
+from arrange_cli.files.notation.voices import Sonority
 from arrange_cli.music.song import Note
 
 
@@ -62,7 +62,7 @@ def place_drums(notes: Sequence[Note]) -> dict[int, Drum]:
     return {key: KIT.get(key) or _SPARE[extras.index(key) % len(_SPARE)] for key in keys}
 
 
-def drum_sounds(notes: Sequence[Note], measures: Sequence[Measure]) -> list[Sound]:
+def drum_sounds(notes: Sequence[Note], measures: Sequence[Measure]) -> list[Sonority]:
     """A hit is written as lasting until the next one, or to the end of its beat."""
     hits = [list(group) for _, group in groupby(notes, lambda note: note.onset)]
     sounds = []
@@ -70,5 +70,5 @@ def drum_sounds(notes: Sequence[Note], measures: Sequence[Measure]) -> list[Soun
         onset = hit[0].onset
         measure = measures[measure_at(measures, onset)]
         beat_end = measure.origin + next(end for _, end in beats(measure.metre) if measure.origin + end > onset)
-        sounds.append(Sound(onset, min(following, beat_end, measure.end), tuple(reversed(hit))))
+        sounds.append(Sonority(onset, min(following, beat_end, measure.end), tuple(reversed(hit))))
     return sounds

@@ -12,10 +12,10 @@ import numpy as np
 
 from arrange_cli.files.notation.kit import KIT, drum_name
 from arrange_cli.files.notation.measures import Measure, measure_at
-from arrange_cli.files.notation.players import Player
+from arrange_cli.files.notation.performers import Performer
 from arrange_cli.files.notation.spelling import Symbol, chord_symbol, written_key
 from arrange_cli.music.song import Chord
-from arrange_cli.music.steady import steadiest
+from arrange_cli.music.viterbi import steadiest
 
 DYNAMICS = {"pp": 34, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112}  # as velocities
 _LONG_REST = 4  # bars, after which a player is reminded of the dynamic
@@ -33,7 +33,7 @@ class Syllable(NamedTuple):
     place: str  # in its word: single, begin, middle or end
 
 
-def dynamics(player: Player, measures: Sequence[Measure]) -> Iterator[Marking]:
+def dynamics(player: Performer, measures: Sequence[Measure]) -> Iterator[Marking]:
     bars = [(index, list(notes)) for index, notes in groupby(player.notes, lambda n: measure_at(measures, n.onset))]
     loudness = np.array([fmean(note.velocity for note in notes) for _, notes in bars])
     # An upbeat counts for its share of the bar, and so takes the mark of what it leads to.
@@ -46,7 +46,7 @@ def dynamics(player: Player, measures: Sequence[Measure]) -> Iterator[Marking]:
         shown, last = level, measure_at(measures, notes[-1].onset + notes[-1].duration - 1)
 
 
-def pedalling(player: Player, end: int) -> list[Marking]:
+def pedalling(player: Performer, end: int) -> list[Marking]:
     marks: list[Marking] = []
     for down, up in player.pedal:
         up = min(up, end)
@@ -60,7 +60,7 @@ def pedalling(player: Player, end: int) -> list[Marking]:
     return marks
 
 
-def percussion_names(player: Player) -> list[Marking]:
+def percussion_names(player: Performer) -> list[Marking]:
     entries = {note.pitch: note.onset for note in reversed(player.notes) if note.pitch not in KIT}
     return [Marking(onset, "words", drum_name(key)) for key, onset in entries.items()]
 
@@ -83,7 +83,7 @@ def chord_symbols(
     return symbols
 
 
-def syllables(player: Player) -> dict[int, Syllable]:
+def syllables(player: Performer) -> dict[int, Syllable]:
     """The words by the onset of the note that sings them, the nearest one. Two on one note are run together."""
     onsets = sorted({note.onset for note in player.staves[0][1]})
     if not onsets:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arrange_cli.files.notation.rhythm import Metre
-from arrange_cli.music.song import QUARTER, Bar, Key, Song, Tempo
-from arrange_cli.music.steady import steadiest
+from arrange_cli.music.metre import QUARTER, Metre
+from arrange_cli.music.song import Bar, Key, Piece, Tempo
+from arrange_cli.music.viterbi import steadiest
 
 
 @dataclass
@@ -54,7 +54,7 @@ def _whole_triplets(bars: list[Bar]) -> list[Bar]:
     return filled
 
 
-def lay_out_measures(song: Song) -> list[Measure]:
+def lay_out_measures(song: Piece) -> list[Measure]:
     keys = sorted(song.keys) or [Key(0, 0)]
     measures: list[Measure] = []
     for index, bar in enumerate(_whole_triplets(song.bars)):
@@ -70,7 +70,7 @@ def lay_out_measures(song: Song) -> list[Measure]:
     return measures
 
 
-def _mark_tempos(song: Song, measures: list[Measure]) -> None:
+def _mark_tempos(song: Piece, measures: list[Measure]) -> None:
     """Print a tempo where it changes and stays changed, and a rit. where the ending slows."""
     tempos = sorted(song.tempos) or [Tempo(0, song.bpm)]
     ticks = np.array([0, *(onset for onset, _ in tempos[1:]), max(measures[-1].end, tempos[-1][0]) + 1])

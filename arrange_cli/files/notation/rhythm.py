@@ -11,26 +11,13 @@ from functools import cache, lru_cache
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
-from arrange_cli.music.song import QUARTER
+from arrange_cli.music.metre import Metre
 
-Span = tuple[int, int]
+Stretch = tuple[int, int]
 
 _PLAIN = {3: "32nd", 6: "16th", 12: "eighth", 24: "quarter", 48: "half", 96: "whole", 192: "breve"}
 _DOTTED = {length * 3 // 2: name for length, name in _PLAIN.items() if length > 3}
 _FLAGS = {"eighth": 1, "16th": 2, "32nd": 3}
-
-
-class Metre(NamedTuple):
-    numerator: int
-    denominator: int  # 16 at most
-
-    @property
-    def length(self) -> int:
-        return self.numerator * 4 * QUARTER // self.denominator
-
-    @property
-    def compound(self) -> bool:
-        return self.numerator % 3 == 0 and self.denominator >= 8
 
 
 class Value(NamedTuple):
@@ -41,7 +28,7 @@ class Value(NamedTuple):
     rest: bool
     name: str
     dotted: bool
-    triplet: Span | None  # the bracket that it stands under
+    triplet: Stretch | None  # the bracket that it stands under
 
 
 class _Cell(NamedTuple):
@@ -74,11 +61,11 @@ def _bar(metre: Metre) -> _Cell:
 
 
 @cache
-def _conventions(metre: Metre) -> tuple[dict[int, int], set[Span], set[Span]]:
+def _conventions(metre: Metre) -> tuple[dict[int, int], set[Stretch], set[Stretch]]:
     """How deep in the bar each position lies, and the spans that one note, and one rest, may fill."""
     depths: dict[int, int] = {}
-    notes: set[Span] = set()
-    rests: set[Span] = set()
+    notes: set[Stretch] = set()
+    rests: set[Stretch] = set()
 
     def visit(cell: _Cell, depth: int) -> None:
         rests.add((cell.start, cell.end))
@@ -101,7 +88,7 @@ def _conventions(metre: Metre) -> tuple[dict[int, int], set[Span], set[Span]]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _split(metre: Metre, start: int, end: int, rest: bool) -> tuple[Span, ...]:
+def _split(metre: Metre, start: int, end: int, rest: bool) -> tuple[Stretch, ...]:
     """The span as one value if custom allows, or else cut at the strongest beat inside it."""
     depths, notes, rests = _conventions(metre)
     if (start, end) in (rests if rest else notes) and (end - start in _PLAIN or end - start in _DOTTED):
@@ -112,7 +99,7 @@ def _split(metre: Metre, start: int, end: int, rest: bool) -> tuple[Span, ...]:
     return min((_split(metre, start, at, rest) + _split(metre, at, end, rest) for at in cuts), key=len)
 
 
-def _triplets(cell: _Cell, edges: Sequence[int]) -> Iterator[Span]:
+def _triplets(cell: _Cell, edges: Sequence[int]) -> Iterator[Stretch]:
     """The brackets needed inside a cell by a voice whose notes and rests meet at `edges`."""
     start, end = cell.start // 2, cell.end // 2
     inside = [edge - start for edge in edges if start < edge < end]
@@ -157,10 +144,10 @@ def write_rhythm(metre: Metre, stretches: tuple[tuple[int, int, bool], ...]) -> 
 
 
 @cache
-def beats(metre: Metre) -> list[Span]:
+def beats(metre: Metre) -> list[Stretch]:
     """The stretches that one beam may span: quarters, or the groups of a metre that counts eighths."""
 
-    def within(cell: _Cell) -> list[Span]:
+    def within(cell: _Cell) -> list[Stretch]:
         if cell.end - cell.start <= (18 if metre.compound and metre.denominator == 16 else 36):
             return [(cell.start // 2, cell.end // 2)]
         return [beat for part in cell.parts for beat in within(part)]
@@ -172,7 +159,7 @@ def beats(metre: Metre) -> list[Span]:
 def write_beams(metre: Metre, values: tuple[Value, ...]) -> tuple[tuple[str, ...], ...]:
     """For each value, what each of its beams does there, in MusicXML's words."""
 
-    def group_of(index: int) -> tuple[Span, Span | None] | None:
+    def group_of(index: int) -> tuple[Stretch, Stretch | None] | None:
         value = values[index]
         if value.name not in _FLAGS:
             return None

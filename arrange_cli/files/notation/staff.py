@@ -9,11 +9,12 @@ from statistics import fmean
 from arrange_cli.files.notation.clefs import Clef, choose_clefs, clefs_read
 from arrange_cli.files.notation.kit import drum_sounds
 from arrange_cli.files.notation.measures import Measure, measure_at
-from arrange_cli.files.notation.players import Player
+from arrange_cli.files.notation.performers import Performer
 from arrange_cli.files.notation.rhythm import Value, write_beams, write_rhythm
 from arrange_cli.files.notation.spelling import Pitch, key_alter, spell, written_key
-from arrange_cli.files.notation.voices import Sound, end_of, split_voices
-from arrange_cli.music.song import QUARTER, Chord, Key, Note
+from arrange_cli.files.notation.voices import Sonority, end_of, split_voices
+from arrange_cli.music.metre import QUARTER
+from arrange_cli.music.song import Chord, Key, Note
 
 
 @dataclass(slots=True)
@@ -48,19 +49,19 @@ class StaffBar:
         return not any(stem.heads for voice in self.voices for stem in voice)
 
 
-def _by_bar(sounds: Iterable[Sound], measures: Sequence[Measure]) -> list[list[Sound]]:
-    bars: list[list[Sound]] = [[] for _ in measures]
+def _by_bar(sounds: Iterable[Sonority], measures: Sequence[Measure]) -> list[list[Sonority]]:
+    bars: list[list[Sonority]] = [[] for _ in measures]
     for start, end, notes in sounds:
         for index in range(measure_at(measures, start), measure_at(measures, end - 1) + 1):
-            bars[index].append(Sound(max(start, measures[index].start), min(end, measures[index].end), notes))
+            bars[index].append(Sonority(max(start, measures[index].start), min(end, measures[index].end), notes))
     return bars
 
 
-def _stems(sounds: list[Sound], measure: Measure, pitches: dict[Note, Pitch] | None) -> list[Stem]:
+def _stems(sounds: list[Sonority], measure: Measure, pitches: dict[Note, Pitch] | None) -> list[Stem]:
     """One voice through one bar. Drums, which have no `pitches`, are never tied: rests follow the hit."""
     filled, reached = [], measure.start
-    for sound in [*sounds, Sound(measure.end, measure.end, ())]:
-        filled += [each for each in (Sound(reached, sound.start, ()), sound) if each.end > each.start]
+    for sound in [*sounds, Sonority(measure.end, measure.end, ())]:
+        filled += [each for each in (Sonority(reached, sound.start, ()), sound) if each.end > each.start]
         reached = sound.end
     origin = measure.origin
     values = write_rhythm(
@@ -129,7 +130,7 @@ def _mark_accidentals(
 
 
 def write_staff(
-    player: Player, home: str, notes: list[Note], measures: Sequence[Measure], chords: Sequence[Chord]
+    player: Performer, home: str, notes: list[Note], measures: Sequence[Measure], chords: Sequence[Chord]
 ) -> list[StaffBar]:
     shift = player.instrument.written
     options = [home] if player.drums else clefs_read(player.instrument, home, notes)

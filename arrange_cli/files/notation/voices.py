@@ -11,7 +11,7 @@ from typing import NamedTuple
 from arrange_cli.music.song import Note
 
 
-class Sound(NamedTuple):
+class Sonority(NamedTuple):
     """A stretch in which a voice holds the same notes. Those that began earlier are tied into it."""
 
     start: int
@@ -60,7 +60,7 @@ def _untangle(tangle: list[list[Note]]) -> list[list[Note]]:
     return sorted(voices, key=_height, reverse=True) if voices[1] else voices
 
 
-def sounds_of(notes: Sequence[Note]) -> list[Sound]:
+def sounds_of(notes: Sequence[Note]) -> list[Sonority]:
     starting = defaultdict(list)
     for note in notes:
         starting[note.onset].append(note)
@@ -69,11 +69,11 @@ def sounds_of(notes: Sequence[Note]) -> list[Sound]:
     for start, end in pairwise(sorted({*starting, *map(end_of, notes)})):
         held = [note for note in held if end_of(note) > start] + starting.get(start, [])
         if held:
-            sounds.append(Sound(start, end, tuple(sorted(held, key=lambda note: note.pitch))))
+            sounds.append(Sonority(start, end, tuple(sorted(held, key=lambda note: note.pitch))))
     return sounds
 
 
-def split_voices(notes: Sequence[Note]) -> list[list[Sound]]:
+def split_voices(notes: Sequence[Note]) -> list[list[Sonority]]:
     """Two voices, of which the second sounds only where notes overlap."""
     voices: list[list[Note]] = [[], []]
     for tangle in _tangles(notes):

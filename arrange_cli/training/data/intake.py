@@ -7,16 +7,17 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from arrange_cli.arranging.analysis import song_key
-from arrange_cli.arranging.melody import find_melody
-from arrange_cli.arranging.melody_marks import SURE, mark_odds
+from arrange_cli.analysis.keys import song_key
+from arrange_cli.analysis.melody.finder import find_melody
+from arrange_cli.analysis.melody.marks import SURE, mark_odds
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.limits import MOST_SCORE_BYTES
 from arrange_cli.files.read import parse_song
 from arrange_cli.music.instruments import DRUMS
 from arrange_cli.music.keys import normalizing_shift
-from arrange_cli.music.parts import Part, is_pitched, passage_of
-from arrange_cli.music.song import QUARTER, Song
+from arrange_cli.music.metre import QUARTER
+from arrange_cli.music.passage import Layer, is_pitched, passage_of
+from arrange_cli.music.song import Song
 from arrange_cli.training.corpus import LONGEST_REST, Record
 from arrange_cli.training.data.sources import Entry
 
@@ -62,13 +63,13 @@ def record_of(song: Song, name: str) -> Record:
     pitched = [index for index, track in enumerate(song.tracks) if is_pitched(track.program)]
     record = Record(name, "files", "", song.bpm, normalizing_shift(song_key(song)), passage.metres, [], [])
     places: dict[tuple[int, bytes], int] = {}  # a track that only layers another is left out
-    for index, part in [*zip(pitched, passage.parts), *([(-1, passage.drums)] if passage.drums else [])]:
-        notes = _playable_notes(part, passage.edges)
+    for index, layer in [*zip(pitched, passage.layers), *([(-1, passage.drums)] if passage.drums else [])]:
+        notes = _playable_notes(layer, passage.edges)
         if len(notes) < FEWEST_IN_A_TRACK:
             continue
-        place = places.setdefault((part.program // 8, notes[:, :2].tobytes()), len(record.notes))
+        place = places.setdefault((layer.program // 8, notes[:, :2].tobytes()), len(record.notes))
         if place == len(record.notes):
-            record.programs.append(part.program)
+            record.programs.append(layer.program)
             record.notes.append(notes)
         if index == melody:
             record.melody, record.melody_marked = place, mark_odds(song, song.tracks[index]) >= SURE
@@ -76,9 +77,9 @@ def record_of(song: Song, name: str) -> Record:
     return record
 
 
-def _playable_notes(part: Part, edges: list[int]) -> np.ndarray:
-    low, high = (35, 81) if part.program == DRUMS else (21, 108)
-    rows = [(start + o, p, third) for start, bar in zip(edges, part.bars) for o, p, third in bar if low <= p <= high]
+def _playable_notes(layer: Layer, edges: list[int]) -> np.ndarray:
+    low, high = (35, 81) if layer.program == DRUMS else (21, 108)
+    rows = [(start + o, p, third) for start, bar in zip(edges, layer.bars) for o, p, third in bar if low <= p <= high]
     return np.array(rows, np.int32).reshape(-1, 3)
 
 

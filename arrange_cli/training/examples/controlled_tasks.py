@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from arrange_cli.music.parts import Part, line, merge
-from arrange_cli.music.tune import fit, skyline, with_interludes
+from arrange_cli.analysis.melody.tune import fit, skyline, with_interludes
+from arrange_cli.music.passage import Layer, line, merge
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.training.examples.controls import LINE, controlled
 from arrange_cli.training.examples.excerpt import Dice, Excerpt, Segment, is_keyboard_or_guitar
@@ -25,31 +25,33 @@ def ensemble(excerpt: Excerpt) -> Iterator[Segment]:
     if not rest:
         return
     if dice.chance(0.1):  # a part or two added to a finished band
-        parts = dice.sample(rest, min(len(rest), dice.choice((1, 1, 2))))
-        given = ([lead] if lead else []) + [part for part in rest if part not in parts][:8]
-        yield from controlled(v.BAND, excerpt, [], given, parts)
+        layers = dice.sample(rest, min(len(rest), dice.choice((1, 1, 2))))
+        given = ([lead] if lead else []) + [layer for layer in rest if layer not in layers][:8]
+        yield from controlled(v.BAND, excerpt, [], given, layers)
         return
-    lowest, *others = sorted(rest, key=lambda part: part.height)
-    parts = rest if len(rest) < 5 or dice.chance(0.45) else [lowest, *dice.sample(others, dice.randint(2, 4))]
+    lowest, *others = sorted(rest, key=lambda layer: layer.height)
+    layers = rest if len(rest) < 5 or dice.chance(0.45) else [lowest, *dice.sample(others, dice.randint(2, 4))]
     if excerpt.record.source in SCORED and dice.chance(0.9 if lowest.program < 8 else 0.4):
-        parts = [for_a_soloist(part, dice) if part.thickness < LINE else part for part in parts]
+        layers = [for_a_soloist(layer, dice) if layer.thickness < LINE else layer for layer in layers]
         lead = for_a_soloist(lead, dice) if lead else None
     elif dice.chance(0.25):
         keyboards = (0, 0, 0, 4, 16, 21, HARP)
-        parts = [
-            replace(p, program=dice.choice(keyboards)) if p.thickness > 1.6 and dice.chance(0.5) else p for p in parts
+        layers = [
+            replace(p, program=dice.choice(keyboards)) if p.thickness > 1.6 and dice.chance(0.5) else p for p in layers
         ]
     if dice.chance(0.2):
-        yield from _under_the_tune(excerpt, song.tune, lead, [song.lead_sheet()], parts, timed=1)
+        yield from _under_the_tune(excerpt, song.tune, lead, [song.lead_sheet()], layers, timed=1)
     else:
-        yield from _under_the_tune(excerpt, song.tune, lead, _sketch(rest, lowest, dice), parts)
+        yield from _under_the_tune(excerpt, song.tune, lead, _sketch(rest, lowest, dice), layers)
 
 
-def _sketch(parts: list[Part], lowest: Part, dice: Dice) -> list[Part]:
-    if dice.chance(0.2) and (chordal := list(filter(is_keyboard_or_guitar, parts))):
+def _sketch(layers: list[Layer], lowest: Layer, dice: Dice) -> list[Layer]:
+    if dice.chance(0.2) and (chordal := list(filter(is_keyboard_or_guitar, layers))):
         return [_busiest(chordal), *[lowest] * dice.chance(0.5)]
     share = dice.choice((1, 1, 1, 1, 0.8, 0.8, 0.6, 0.4, 0))
-    return [part.moved(dice.choice((-12, 12))) if dice.chance(0.12) else part for part in parts if dice.chance(share)]
+    return [
+        layer.moved(dice.choice((-12, 12))) if dice.chance(0.12) else layer for layer in layers if dice.chance(share)
+    ]
 
 
 def chamber(excerpt: Excerpt) -> Iterator[Segment]:
@@ -64,24 +66,24 @@ def chamber(excerpt: Excerpt) -> Iterator[Segment]:
         lead = legato(replace(lead, program=program), excerpt.passage)
     players = [(program, (low, max(low + 19, high - dice.randint(0, 12)))) for program, (low, high) in players]
     if dice.chance(0.22):
-        parts = song.lines(lead, players[-dice.randint(1, 2) :]) if dice.chance(0.5) else []
-        parts.append(_chordal_part(song, lead))
+        layers = song.lines(lead, players[-dice.randint(1, 2) :]) if dice.chance(0.5) else []
+        layers.append(_chordal_part(song, lead))
     else:
-        parts = song.lines(lead, players)
+        layers = song.lines(lead, players)
     if dice.chance(0.05):
-        yield from _under_the_tune(excerpt, song.tune, lead, [song.lead_sheet()] * dice.chance(0.6), parts, timed=1)
+        yield from _under_the_tune(excerpt, song.tune, lead, [song.lead_sheet()] * dice.chance(0.6), layers, timed=1)
     else:
-        source = [part for part in rest if dice.chance(0.85)] if dice.chance(0.1) else rest
-        yield from _under_the_tune(excerpt, song.tune, lead, source, parts)
+        source = [layer for layer in rest if dice.chance(0.85)] if dice.chance(0.1) else rest
+        yield from _under_the_tune(excerpt, song.tune, lead, source, layers)
 
 
-def _chordal_part(song: Reduction, lead: Part | None) -> Part:
+def _chordal_part(song: Reduction, lead: Layer | None) -> Layer:
     """The song's own piano where that has a bass, or else chords voiced by rule."""
-    dice, part = song.dice, _busiest(song.accompaniment)
+    dice, layer = song.dice, _busiest(song.accompaniment)
     program = dice.choice((0, 0, 0, 0, 0, 21, HARP, *GUITARS))
-    if not (program == 0 and part.program < 8 and part.height < 62 and min(part.pitches) < 48 and dice.chance(0.7)):
-        part = song.keyboard(lead, dice.choice((2, 3)), low=dice.randint(35, 45) if program in GUITARS else 33)
-    return replace(for_two_hands(part, None), program=program)
+    if not (program == 0 and layer.program < 8 and layer.height < 62 and min(layer.pitches) < 48 and dice.chance(0.7)):
+        layer = song.keyboard(lead, dice.choice((2, 3)), low=dice.randint(35, 45) if program in GUITARS else 33)
+    return replace(for_two_hands(layer, None), program=program)
 
 
 def solo_piano(excerpt: Excerpt) -> Iterator[Segment]:
@@ -94,7 +96,7 @@ def solo_piano(excerpt: Excerpt) -> Iterator[Segment]:
         song.accompaniment = [merge(source, 0)]
     elif lead:
         lead = lead.moved(12 * round((dice.gauss(73, 2) - lead.height) / 12))
-    own = max(song.accompaniment, key=lambda part: _keyboard_merit(part) * dice.uniform(0.6, 1))
+    own = max(song.accompaniment, key=lambda layer: _keyboard_merit(layer) * dice.uniform(0.6, 1))
     if _is_pianistic(own) and dice.chance(0.85 if record.solo or record.source in ("pop909", "lieder") else 0.6):
         piano, source = own, _piano_source(song, own, record.solo) if dice.chance(0.65) else source
     elif record.source in SCORED and not record.solo and dice.chance(0.4):
@@ -106,40 +108,40 @@ def solo_piano(excerpt: Excerpt) -> Iterator[Segment]:
     yield from controlled(v.PIANO, excerpt, source, [lead] if lead else [], [for_two_hands(piano, lead)], timed=0.9)
 
 
-def _keyboard_merit(part: Part) -> float:
-    kind = 4 if part.program < 8 else 1.5 if part.program in (*GUITARS, HARP) else 1
-    return min(len(part.pitches), 12 * len(part.bars)) * part.activity * kind * (max(part.pitches) > 55)
+def _keyboard_merit(layer: Layer) -> float:
+    kind = 4 if layer.program < 8 else 1.5 if layer.program in (*GUITARS, HARP) else 1
+    return min(len(layer.pitches), 12 * len(layer.bars)) * layer.activity * kind * (max(layer.pitches) > 55)
 
 
-def _is_pianistic(part: Part) -> bool:
-    has_bass = sum(pitch < 50 for pitch in part.pitches) >= len(part.bars)
-    return part.program < 8 and part.activity > 0.85 and has_bass and part.height > 50
+def _is_pianistic(layer: Layer) -> bool:
+    has_bass = sum(pitch < 50 for pitch in layer.pitches) >= len(layer.bars)
+    return layer.program < 8 and layer.activity > 0.85 and has_bass and layer.height > 50
 
 
-def _piano_source(song: Reduction, piano: Part, solo: bool) -> list[Part]:
+def _piano_source(song: Reduction, piano: Layer, solo: bool) -> list[Layer]:
     """Something other than a real piano part to write it from: its chords, the other parts, or a thicker texture."""
     dice, draw = song.dice, song.dice.uniform(0, 0.65)
     if draw < 0.35:
         return [song.lead_sheet()] * dice.chance(0.85)
     if solo:
         doublings = (line(piano, -1, high=55).moved(-12), line(piano, 0, low=55).moved(12), song.tune)
-        return [piano, *(part for part in doublings if part and dice.chance(0.5))]
+        return [piano, *(layer for layer in doublings if layer and dice.chance(0.5))]
     alone = draw < 0.45 and len(song.accompaniment) > 2
-    return [part for part in song.accompaniment if not (alone and part is piano)]
+    return [layer for layer in song.accompaniment if not (alone and layer is piano)]
 
 
 def _taken_apart(excerpt: Excerpt) -> Reduction:
     passage, record = excerpt.passage, excerpt.record
-    tune: Part | None
+    tune: Layer | None
     if record.solo:
-        right, *left = sorted(passage.parts, key=lambda part: -part.height)
+        right, *left = sorted(passage.layers, key=lambda layer: -layer.height)
         tune, under = skyline(right, passage.edges)
-        rest = [part for part in (under, *left) if part.pitches]
+        rest = [layer for layer in (under, *left) if layer.pitches]
     else:
-        tune = next((part for part in passage.parts if part.melody), None)
+        tune = next((layer for layer in passage.layers if layer.melody), None)
         if not tune and record.source in ("classical", "orchestra"):
-            tune = max(passage.parts, key=lambda part: part.height + 12 * part.activity)
-        rest = [part for part in passage.parts if part is not tune]
+            tune = max(passage.layers, key=lambda layer: layer.height + 12 * layer.activity)
+        rest = [layer for layer in passage.layers if layer is not tune]
         if rest and excerpt.dice.chance(0.75):
             program = tune.program if tune else excerpt.dice.choice((0, 40, 65, 73, 80))
             tune, rest = with_interludes(passage, tune, rest)
@@ -148,13 +150,18 @@ def _taken_apart(excerpt: Excerpt) -> Reduction:
 
 
 def _under_the_tune(
-    excerpt: Excerpt, tune: Part | None, lead: Part | None, source: list[Part], parts: list[Part], timed: float = 0.8
+    excerpt: Excerpt,
+    tune: Layer | None,
+    lead: Layer | None,
+    source: list[Layer],
+    layers: list[Layer],
+    timed: float = 0.8,
 ) -> Iterator[Segment]:
     """The lead is mostly given. At times the tune stays in the content, for the lead to pick out."""
     if tune and lead and excerpt.dice.chance(0.15):
-        return controlled(v.BAND, excerpt, [tune, *source], [], [lead, *parts], timed)
-    return controlled(v.BAND, excerpt, source, [lead] if lead else [], parts, timed)
+        return controlled(v.BAND, excerpt, [tune, *source], [], [lead, *layers], timed)
+    return controlled(v.BAND, excerpt, source, [lead] if lead else [], layers, timed)
 
 
-def _busiest(parts: list[Part]) -> Part:
-    return max(parts, key=lambda part: len(part.pitches))
+def _busiest(layers: list[Layer]) -> Layer:
+    return max(layers, key=lambda layer: len(layer.pitches))

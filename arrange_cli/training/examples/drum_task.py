@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 from arrange_cli.music.instruments import DRUMS
-from arrange_cli.music.parts import Event, Part, Passage, attacks
+from arrange_cli.music.metre import COMMON_TIME
+from arrange_cli.music.passage import Event, Layer, Passage, attacks
 from arrange_cli.music.playing import TOMS, one_drummer
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.remiz.encoder import encode_bar
 from arrange_cli.remiz.prompts import drum_density_level, drum_prompt
-from arrange_cli.training.examples.excerpt import COMMON_TIME, Excerpt, Segment, is_keyboard_or_guitar, notes_in
+from arrange_cli.training.examples.excerpt import Excerpt, Segment, is_keyboard_or_guitar, notes_in
 
 BARS = 4
 _FILL_DRUMS = TOMS | {38, 40}
@@ -24,16 +25,16 @@ def drums(excerpt: Excerpt) -> Iterator[Segment]:
     passage, dice, varied = excerpt.passage, excerpt.dice, excerpt.method.varied
     if not passage.drums:
         return
-    alone, source = varied and dice.chance(0.7), passage.parts
+    alone, source = varied and dice.chance(0.7), passage.layers
     kit = for_one_drummer(passage.drums) if alone else passage.drums
     if varied and dice.chance(0.12):
-        source = [part for part in source if part.melody or is_keyboard_or_guitar(part)]
+        source = [layer for layer in source if layer.melody or is_keyboard_or_guitar(layer)]
     elif varied and dice.chance(0.25):
-        source = [part for part in source if part.melody or dice.chance(0.5)]
+        source = [layer for layer in source if layer.melody or dice.chance(0.5)]
     # A segment that is not shown its next bar is read as the song's last.
     for first in range(0, len(kit.bars) - (0 if excerpt.ends_song else BARS), BARS):
         if varied or drummed_throughout(passage, first):
-            yield drum_segment(passage, first, source or passage.parts, kit, alone)
+            yield drum_segment(passage, first, source or passage.layers, kit, alone)
 
 
 def drummed_throughout(passage: Passage, first: int) -> bool:
@@ -42,7 +43,7 @@ def drummed_throughout(passage: Passage, first: int) -> bool:
     return passage.drums is not None and passage.metres[bars] == [COMMON_TIME] * BARS and all(passage.drums.bars[bars])
 
 
-def drum_segment(passage: Passage, first: int, source: list[Part], kit: Part, alone: bool) -> Segment:
+def drum_segment(passage: Passage, first: int, source: list[Layer], kit: Layer, alone: bool) -> Segment:
     """Each bar of the target opens with how busy it is, and whether it has a fill."""
     shown = range(len(passage.metres))[first : first + BARS + 1]
     metres, contents = [passage.metres[b] for b in shown], [notes_in(source, b) for b in shown]
@@ -53,13 +54,13 @@ def drum_segment(passage: Passage, first: int, source: list[Part], kit: Part, al
     return Segment(drum_prompt(metres, passage.bpm, contents, one_drummer=alone), target)
 
 
-def has_fill(kit: Part, b: int) -> bool:
+def has_fill(kit: Layer, b: int) -> bool:
     """Two snare or tom hits that neither of the two bars on each side has."""
     usual = {hit[:2] for bar in kit.bars[max(0, b - 2) : b] + kit.bars[b + 1 : b + 3] for hit in bar}
     return sum(hit[1] in _FILL_DRUMS and hit[:2] not in usual for hit in kit.bars[b]) >= 2
 
 
-def for_one_drummer(kit: Part) -> Part:
+def for_one_drummer(kit: Layer) -> Layer:
     return replace(kit, bars=[[hit for hits in attacks(bar) for hit in _playable(tuple(hits))] for bar in kit.bars])
 
 

@@ -9,10 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from arrange_cli.music.instruments import BASSES
-from arrange_cli.music.parts import Event, Metre, Part, Passage
+from arrange_cli.music.passage import Event, Layer, Passage
 from arrange_cli.training.corpus import Record
-
-COMMON_TIME = Metre(48, 4)
 
 
 class Segment(NamedTuple):
@@ -50,13 +48,13 @@ class Excerpt:
     dice: Dice
 
 
-def notes_in(parts: Iterable[Part], b: int) -> list[Event]:
-    return [event for part in parts for event in part.bars[b]]
+def notes_in(layers: Iterable[Layer], b: int) -> list[Event]:
+    return [event for layer in layers for event in layer.bars[b]]
 
 
-def is_keyboard_or_guitar(part: Part) -> bool:
-    return part.program < 8 or 24 <= part.program < 28
+def is_keyboard_or_guitar(layer: Layer) -> bool:
+    return layer.program < 8 or 24 <= layer.program < 28
 
 
-def is_bass(part: Part) -> bool:
-    return part.program in BASSES
+def is_bass(layer: Layer) -> bool:
+    return layer.program in BASSES

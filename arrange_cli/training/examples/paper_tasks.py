@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from arrange_cli.music.parts import Part, Passage, merge, sounding
+from arrange_cli.music.metre import COMMON_TIME
+from arrange_cli.music.passage import Layer, Passage, merge, sounding
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.remiz.encoder import encode_bar, encode_passage
 from arrange_cli.remiz.prompts import Request, bar_prompt
 from arrange_cli.remiz.remi_plus import encode_remi_plus
-from arrange_cli.training.examples.excerpt import COMMON_TIME, Dice, Excerpt, Method, Segment, notes_in
+from arrange_cli.training.examples.excerpt import Dice, Excerpt, Method, Segment, notes_in
 
 # Slakh2100's instrument classes that hold several programs. The first program stands for its class.
 _CLASSES = (
@@ -31,54 +32,54 @@ def plain(excerpt: Excerpt) -> Iterator[Segment]:
 
 def band(excerpt: Excerpt) -> Iterator[Segment]:
     passage, dice, varied = excerpt.passage, excerpt.dice, excerpt.method.varied
-    parts = passage.parts if varied and dice.chance(0.2) else by_class(passage.parts)
-    source = parts if varied and dice.chance(0.7) else with_tracks_deleted(parts, dice)
+    layers = passage.layers if varied and dice.chance(0.2) else by_class(passage.layers)
+    source = layers if varied and dice.chance(0.7) else with_tracks_deleted(layers, dice)
     durations = varied and dice.chance(0.1)
     for b, metre in enumerate(passage.metres):
-        if any(part.bars[b] for part in parts) and (varied or metre == COMMON_TIME):
-            yield reconstruction(v.BAND, passage, b, source, parts, excerpt.method, durations)
+        if any(layer.bars[b] for layer in layers) and (varied or metre == COMMON_TIME):
+            yield reconstruction(v.BAND, passage, b, source, layers, excerpt.method, durations)
 
 
 def piano(excerpt: Excerpt) -> Iterator[Segment]:
-    passage, pianos = excerpt.passage, merged_pianos(excerpt.passage.parts)
+    passage, pianos = excerpt.passage, merged_pianos(excerpt.passage.layers)
     for b, metre in enumerate(passage.metres):
         if piano_spans_bar(passage, b) and (excerpt.method.varied or metre == COMMON_TIME):
-            yield reconstruction(v.PIANO, passage, b, passage.parts, pianos, excerpt.method, True)
+            yield reconstruction(v.PIANO, passage, b, passage.layers, pianos, excerpt.method, True)
 
 
 def reconstruction(
-    task: int, passage: Passage, b: int, source: list[Part], parts: list[Part], method: Method, durations: bool
+    task: int, passage: Passage, b: int, source: list[Layer], layers: list[Layer], method: Method, durations: bool
 ) -> Segment:
-    """Bar b of `parts`, from the notes of `source` and a bare list of instruments."""
-    playing = sounding(parts, b)
+    """Bar b of `layers`, from the notes of `source` and a bare list of instruments."""
+    playing = sounding(layers, b)
     if not method.voice_order:
-        playing.sort(key=lambda part: part.program)
-    requests = [Request(part.program) for part in playing]
+        playing.sort(key=lambda layer: layer.program)
+    requests = [Request(layer.program) for layer in playing]
     condition = bar_prompt(task, passage.metres[b], passage.bpm, notes_in(source, b), requests, durations=durations)
-    return Segment(condition, encode_bar((part.program, part.bars[b]) for part in playing))
+    return Segment(condition, encode_bar((layer.program, layer.bars[b]) for layer in playing))
 
 
-def by_class(parts: list[Part]) -> list[Part]:
+def by_class(layers: list[Layer]) -> list[Layer]:
     classes = defaultdict(list)
-    for part in parts:
-        classes[_CLASS_OF.get(part.program, part.program)].append(part)
+    for layer in layers:
+        classes[_CLASS_OF.get(layer.program, layer.program)].append(layer)
     return [merge(classes[program], program) for program in sorted(classes)]
 
 
-def with_tracks_deleted(parts: list[Part], dice: Dice) -> list[Part]:
+def with_tracks_deleted(layers: list[Layer], dice: Dice) -> list[Layer]:
     """Of the n tracks below the highest, Poisson(max(n // 4, 1)) leave, and at most n - 1."""
-    highest, *lower = sorted(parts, key=lambda part: -part.height)
+    highest, *lower = sorted(layers, key=lambda layer: -layer.height)
     staying = max(len(lower) - dice.poisson(max(len(lower) // 4, 1)), min(1, len(lower)))
     return [highest, *dice.sample(lower, staying)]
 
 
-def merged_pianos(parts: list[Part]) -> list[Part]:
-    pianos = [part for part in parts if part.program < 8]
+def merged_pianos(layers: list[Layer]) -> list[Layer]:
+    pianos = [layer for layer in layers if layer.program < 8]
     return [merge(pianos, 0)] if pianos else []
 
 
 def piano_spans_bar(passage: Passage, b: int) -> bool:
     """The paper's filter: the piano covers 40% of the bar's range of pitches."""
-    own = [event[1] for part in passage.parts if part.program < 8 for event in part.bars[b]]
-    pitches = [event[1] for event in notes_in(passage.parts, b)]
+    own = [event[1] for layer in passage.layers if layer.program < 8 for event in layer.bars[b]]
+    pitches = [event[1] for event in notes_in(passage.layers, b)]
     return bool(own) and max(own) - min(own) + 1 >= 0.4 * (max(pitches) - min(pitches) + 1)

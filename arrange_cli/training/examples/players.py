@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache
 
 from arrange_cli.music.instruments import Instrument, find_instrument, find_instruments
-from arrange_cli.music.parts import Part, line
+from arrange_cli.music.passage import Layer, line
 from arrange_cli.training.examples.excerpt import Dice
-from arrange_cli.training.examples.reduction import Player
+from arrange_cli.training.examples.reduction import Voice
 
 # How often each is drawn.
 SOLOISTS = {"violin": 6, "viola": 4, "cello": 6, "double bass": 1.5, "flute": 3, "oboe": 1, "clarinet": 1.5}
@@ -41,7 +41,7 @@ def _ensembles() -> list[list[Instrument]]:
     return [find_instruments(names) for names in ENSEMBLES]
 
 
-def some_players(dice: Dice) -> list[Player]:
+def some_players(dice: Dice) -> list[Voice]:
     """Two or more, highest first. Their ranges move together, as they do when a song's key is normalized."""
     if dice.chance(0.55):
         (chosen,) = dice.choices(_ensembles(), list(ENSEMBLES.values()))
@@ -52,10 +52,10 @@ def some_players(dice: Dice) -> list[Player]:
     return [(each.program, (each.comfort[0] + shift, each.comfort[1] + shift)) for each in chosen]
 
 
-def for_a_soloist(part: Part, dice: Dice) -> Part:
+def for_a_soloist(layer: Layer, dice: Dice) -> Layer:
     """The part's top line on an instrument that has its notes, an octave away if need be."""
-    part = line(part, 0)
-    low, high = min(part.pitches), max(part.pitches)
+    layer = line(layer, 0)
+    low, high = min(layer.pitches), max(layer.pitches)
     odds = {
         (each.program, by, each.name): often * (1 if by else 3)
         for each, often in zip(_soloists(), SOLOISTS.values())
@@ -63,6 +63,6 @@ def for_a_soloist(part: Part, dice: Dice) -> Part:
         if each.range[0] <= low + by and high + by <= each.range[1]
     }
     if not odds:
-        return part
+        return layer
     ((program, by, _),) = dice.choices(list(odds), list(odds.values()))
-    return replace(part.moved(by), program=program)
+    return replace(layer.moved(by), program=program)

@@ -78,7 +78,7 @@ class Rows:
         for _ in range(TRIES):
             excerpt = self._excerpt(task, dice)
             try:
-                segments = list(TASKS[task](excerpt)) if excerpt.passage.parts else []
+                segments = list(TASKS[task](excerpt)) if excerpt.passage.layers else []
             except (ValueError, LookupError, ArithmeticError) as error:  # a resumed run would meet this passage again
                 warnings.warn(f"no {task} example from a passage of {excerpt.record.name}: {error!r}", stacklevel=1)
                 continue

@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrange_cli.music.harmony import STEP, chroma, roll
+from arrange_cli.analysis.melody.tune import fit
+from arrange_cli.analysis.piano_roll import STEP, chroma, roll
 from arrange_cli.music.instruments import Span
-from arrange_cli.music.parts import Event, Part, Passage, attacks, line, one_at_a_time
-from arrange_cli.music.song import QUARTER, Chord
-from arrange_cli.music.tune import fit
+from arrange_cli.music.metre import QUARTER
+from arrange_cli.music.passage import Event, Layer, Passage, attacks, line, one_at_a_time
+from arrange_cli.music.song import Chord
 from arrange_cli.training.examples.excerpt import Dice, is_bass, is_keyboard_or_guitar
 
 WANTED = (0.6, 1.6, 0.3, 0.9)  # the reward for a chord's root, third, fifth and seventh
@@ -39,19 +40,19 @@ class _Run(NamedTuple):
 
 @dataclass(eq=False)
 class _Candidate:
-    part: Part
+    layer: Layer
     favour: float
     runs: list[_Run] | None = None  # for chords to lead a line through; None for a line to take as it is
 
 
-def legato(part: Part, passage: Passage) -> Part:
+def legato(layer: Layer, passage: Passage) -> Layer:
     """A line none of whose notes rings into the next bar's first."""
-    bars = [list(bar) for bar in part.bars]
+    bars = [list(bar) for bar in layer.bars]
     for metre, bar, following in zip(passage.metres, bars, bars[1:]):
         if bar and following:
             onset, pitch, duration = bar[-1]
             bar[-1] = onset, pitch, min(duration, metre.length - onset + following[0][0])
-    return replace(part, bars=bars)
+    return replace(layer, bars=bars)
 
 
 def _held(grid: np.ndarray, reach: int) -> np.ndarray:
@@ -67,10 +68,10 @@ class Voicer:
     def __init__(
         self,
         passage: Passage,
-        accompaniment: list[Part],
+        accompaniment: list[Layer],
         chords: list[Chord],
-        tune: Part | None,
-        bass: Part,
+        tune: Layer | None,
+        bass: Layer,
         dice: Dice,
         hands: bool = False,
     ) -> None:
@@ -88,12 +89,12 @@ class Voicer:
         self.unstruck = self._onsets(accompaniment) - self._onsets([bass, *lead])
         self.candidates = self._candidates(accompaniment, chords, dice)
 
-    def add(self, program: int, span: Span, to_come: int) -> Part:
+    def add(self, program: int, span: Span, to_come: int) -> Layer:
         """The next voice down, leaving room under it for the voices to come."""
         aim = self._aim(span, to_come)
         costs = self._summed_costs(span, aim)
         voices = {
-            each: fit(each.part, span, aim - 1) if each.runs is None else self._lead(each.runs, costs, span, aim)
+            each: fit(each.layer, span, aim - 1) if each.runs is None else self._lead(each.runs, costs, span, aim)
             for each in self.candidates
         }
         if self.fills_rests:
@@ -101,37 +102,39 @@ class Voicer:
             spare: list[list[Event]] = [
                 next(filter(None, bars), []) for bars in zip(*(voices[each].bars for each in led))
             ]
-            voices = {each: Part(0, [a or b for a, b in zip(voice.bars, spare)]) for each, voice in voices.items()}
+            voices = {each: Layer(0, [a or b for a, b in zip(voice.bars, spare)]) for each, voice in voices.items()}
 
         def merit(each: _Candidate) -> float:
-            return self._worth(voices[each], costs, span) + min(each.favour, each.favour * each.part.activity)
+            return self._worth(voices[each], costs, span) + min(each.favour, each.favour * each.layer.activity)
 
         best = max(voices, key=merit)
         if best.runs is None:
             self.candidates.remove(best)
         else:
             best.favour += 1.2 if self.hands else 0.35  # lower voices tend to move with this one
-        voice = legato(Part(program, voices[best].bars, span=span), self.passage)
+        voice = legato(Layer(program, voices[best].bars, span=span), self.passage)
         self._make_way_for(voice)
         return voice
 
-    def _candidates(self, accompaniment: list[Part], chords: list[Chord], dice: Dice) -> list[_Candidate]:
-        upper = [part for part in accompaniment if not is_bass(part)]
-        upper.sort(key=lambda part: -part.activity * min(2.5, part.thickness + 0.5) * dice.uniform(0.5, 1))
-        chordal = [part for part in upper if part.thickness > 1.6 or is_keyboard_or_guitar(part) or part.program == 46]
+    def _candidates(self, accompaniment: list[Layer], chords: list[Chord], dice: Dice) -> list[_Candidate]:
+        upper = [layer for layer in accompaniment if not is_bass(layer)]
+        upper.sort(key=lambda layer: -layer.activity * min(2.5, layer.thickness + 0.5) * dice.uniform(0.5, 1))
+        chordal = [
+            layer for layer in upper if layer.thickness > 1.6 or is_keyboard_or_guitar(layer) or layer.program == 46
+        ]
         sustained, pulsed = self._plain_chords(chords)
-        rhythms = [(part, dice.gauss(0.55, 0.25)) for part in chordal[:2]]
+        rhythms = [(layer, dice.gauss(0.55, 0.25)) for layer in chordal[:2]]
         rhythms += [(sustained, dice.gauss(-0.8, 0.4)), (pulsed, dice.gauss(-1.3, 0.35))]
         lines = [(p, rank) for p in upper if p.activity > 0.3 for rank in range(min(2, round(p.thickness + 0.2)))]
         most, favour = (2, 0.2) if self.hands else (5, 0.85)
-        return [_Candidate(part, bias, self._runs(part)) for part, bias in rhythms] + [
+        return [_Candidate(layer, bias, self._runs(layer)) for layer, bias in rhythms] + [
             _Candidate(line(*pick), dice.gauss(favour, 0.3)) for pick in dice.sample(lines, min(len(lines), most))
         ]
 
-    def _plain_chords(self, chords: list[Chord]) -> tuple[Part, Part]:
+    def _plain_chords(self, chords: list[Chord]) -> tuple[Layer, Layer]:
         """The chord tones that the song sounds: held, and struck on every beat."""
-        passage, heard = self.passage, chroma(roll(self.passage, self.passage.parts, 6))
-        sustained, pulsed = (Part(0, [[] for _ in passage.metres]) for _ in range(2))
+        passage, heard = self.passage, chroma(roll(self.passage, self.passage.layers, 6))
+        sustained, pulsed = (Layer(0, [[] for _ in passage.metres]) for _ in range(2))
         for chord in chords:
             b, sounds = passage.bar_at(chord.onset), heard[self._steps(chord)].max(0)
             start, beat = chord.onset - passage.edges[b], passage.metres[b].beat
@@ -140,11 +143,11 @@ class Voicer:
             pulsed.bars[b] += [(o, pitch, min(beat, end - o)) for o in range(start, end, beat) for pitch in pitches]
         return sustained, pulsed
 
-    def _runs(self, part: Part) -> list[_Run]:
+    def _runs(self, layer: Layer) -> list[_Run]:
         runs = []
-        for b, (start, bar) in enumerate(zip(self.passage.edges, part.bars)):
+        for b, (start, bar) in enumerate(zip(self.passage.edges, layer.bars)):
             struck = attacks(bar)
-            if part.thickness > 2.2 and len(bar) > len(struck) + 1:  # lone notes among chords are passing notes
+            if layer.thickness > 2.2 and len(bar) > len(struck) + 1:  # lone notes among chords are passing notes
                 struck = [chord for chord in struck if len(chord) > 1]
             for tones, chords in groupby(struck, key=lambda chord: frozenset([event[1] % 12 for event in chord])):
                 tops = [chord[0] for chord in chords]
@@ -171,7 +174,7 @@ class Voicer:
             cost[(pitch > floor + 12) & (pitch < tune - 12)] += BETWEEN_HANDS
         return np.concatenate([np.zeros((1, len(pitch))), cost.cumsum(0)])
 
-    def _lead(self, runs: list[_Run], costs: np.ndarray, span: Span, aim: float) -> Part:
+    def _lead(self, runs: list[_Run], costs: np.ndarray, span: Span, aim: float) -> Layer:
         """One pitch for each run, by least cost and least motion. Single notes may keep their own contour."""
         bars: list[list[Event]] = [[] for _ in self.passage.metres]
         firsts, stops = np.array([run.first for run in runs], int), np.array([run.stop for run in runs], int)
@@ -189,9 +192,9 @@ class Voicer:
             )
             bars[run.bar] += [(onset, pitch, duration) for onset, _, duration in run.tops]
             top = run.tops[-1][1]
-        return Part(0, [one_at_a_time(bar) for bar in bars])
+        return Layer(0, [one_at_a_time(bar) for bar in bars])
 
-    def _worth(self, voice: Part, costs: np.ndarray, span: Span) -> float:
+    def _worth(self, voice: Layer, costs: np.ndarray, span: Span) -> float:
         """Harmony completed and rhythm kept alive, less leaps and haste."""
         if len(voice.pitches) < 2:
             return -9
@@ -206,7 +209,7 @@ class Voicer:
         leaping = np.maximum(np.abs(pitches[1:] - pitches[:-1]) - 7, 0).sum() / (len(timed) - 1)
         return float(harmony + 0.9 * min(1, life) - 0.4 * leaping * min(2, pace) - 0.4 * max(0, pace - 5))
 
-    def _make_way_for(self, voice: Part) -> None:
+    def _make_way_for(self, voice: Layer) -> None:
         grid = roll(self.passage, [voice], 6)
         self.doubling = np.maximum(self.doubling, DOUBLING_VOICE * chroma(grid))
         self.unstruck -= self._onsets([voice])
@@ -219,8 +222,8 @@ class Voicer:
         for interval, cost in costs.items():
             self.crowding[steps, pitches[steps] + interval] += cost
 
-    def _onsets(self, parts: list[Part]) -> set[int]:
-        return {start + e[0] for part in parts for start, bar in zip(self.passage.edges, part.bars) for e in bar}
+    def _onsets(self, layers: list[Layer]) -> set[int]:
+        return {start + e[0] for layer in layers for start, bar in zip(self.passage.edges, layer.bars) for e in bar}
 
     @staticmethod
     def _steps(chord: Chord) -> slice:

@@ -1,1 +1,0 @@
-"""From a song to an arrangement: the planner, the decoding rules and the segment loop."""

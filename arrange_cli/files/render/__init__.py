@@ -1,0 +1,1 @@
+"""Pages and sound: PDF, WAV, MP3 and the page with a player."""

@@ -1,0 +1,1 @@
+"""From written notes to marked parts. Nothing here adds a note."""

@@ -1,0 +1,50 @@
+"""What a score prints besides the notes: key signatures, rehearsal marks and words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from arrange_cli.analysis.analyze import Analysis
+from arrange_cli.music.metre import QUARTER
+from arrange_cli.music.passage import GridNote
+from arrange_cli.music.song import Chord, Lyric, Mark, Song
+
+
+def rehearsal_marks(song: Song, analysis: Analysis) -> list[Mark]:
+    """The file's own markers where they name the sections, and otherwise letters."""
+    passage, sections = analysis.passage, analysis.sections
+    named = {passage.bar_at(mark.onset + QUARTER): mark.text for mark in song.marks}
+    if len(named) > 1 and named.keys() <= {0, 1, *(section.first for section in sections)}:
+        return [Mark(song.bar_line(passage.edges[b]), text) for b, text in named.items()]
+    starts = dict.fromkeys(song.bar_line(passage.edges[section.first]) for section in sections[1:])
+    return [Mark(start, chr(ord("A") + k % 26) + str(k // 26 + 1) * (k >= 26)) for k, start in enumerate(starts)]
+
+
+def chord_symbols(analysis: Analysis) -> list[Chord]:
+    """A triad over a bass a third below it is a seventh chord on that bass."""
+
+    def named(chord: Chord) -> Chord:
+        over_bass = tuple(sorted({0, *((tone - chord.bass) % 12 for tone in chord.tones)}))
+        seventh = len(chord.intervals) == 3 and over_bass in (
+            (0, 3, 7, 10),
+            (0, 4, 7, 10),
+            (0, 4, 7, 11),
+            (0, 3, 6, 10),
+        )
+        return chord._replace(root=chord.bass, intervals=over_bass) if seventh else chord
+
+    return [named(chord) for chord in analysis.chords]
+
+
+def sung_words(lyrics: Sequence[Lyric], tune: Sequence[GridNote]) -> list[Lyric]:
+    """Each syllable on the note that starts with it, or within an eighth of it."""
+    onsets, words = np.array([note.onset for note in tune]), dict[int, Lyric]()
+    for lyric in lyrics if tune else ():
+        onset = int(onsets[np.abs(onsets - lyric.onset).argmin()])
+        if abs(onset - lyric.onset) <= QUARTER // 2:
+            before = words.get(onset)
+            text = before.text + " " * (not before.continues) + lyric.text if before else lyric.text
+            words[onset] = Lyric(onset, text, lyric.continues)
+    return list(words.values())

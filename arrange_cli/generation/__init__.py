@@ -1,0 +1,1 @@
+"""The segment loop, with its masks and costs."""

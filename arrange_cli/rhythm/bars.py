@@ -1,0 +1,82 @@
+"""Laying bars along a song, from its time signatures."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from arrange_cli.errors import ArrangeError
+from arrange_cli.music.metre import QUARTER, Metre
+from arrange_cli.music.song import Bar
+
+MOST_BARS = 5000
+
+
+class TimeSignature(NamedTuple):
+    onset: int
+    metre: Metre
+
+
+def check_length(bars: int) -> None:
+    if bars > MOST_BARS:
+        raise ArrangeError(f"the song is {bars:,} bars long; the limit is {MOST_BARS:,} bars")
+
+
+def marks_bars(signatures: list[TimeSignature]) -> bool:
+    """A lone 1/4 counts beats, and says nothing about bars."""
+    return len(signatures) > 1 or any(metre.numerator > 1 for _, metre in signatures)
+
+
+def _bar_starts(signatures: list[TimeSignature], end: int) -> list[range]:
+    stops = [*(onset for onset, _ in signatures[1:]), end]
+    return [range(onset, min(stop, max(end, 1)), metre.length) for (onset, metre), stop in zip(signatures, stops)]
+
+
+def count_bars(signatures: list[TimeSignature], end: float) -> int:
+    """Very long bars count for their time, as one bar every sixteen quarters."""
+    return max(sum(map(len, _bar_starts(signatures, round(end)))), round(end) // (16 * QUARTER))
+
+
+def lay_bars(signatures: list[TimeSignature], end: int) -> list[Bar]:
+    """Bars from tick 0, where the first signature stands, through `end`. Each later signature starts a new bar."""
+    check_length(count_bars(signatures, end))
+    stops = [*(onset for onset, _ in signatures[1:]), math.inf]
+    return [
+        Bar(start, int(min(metre.length, stop - start)), *metre)
+        for (_, metre), starts, stop in zip(signatures, _bar_starts(signatures, max(end, 1)), stops)
+        for start in starts
+    ]
+
+
+def marked_pickup(signatures: list[TimeSignature]) -> int:
+    return signatures[1].onset if len(signatures) > 1 and signatures[1].onset < signatures[0].metre.length else 0
+
+
+def with_pickup(signatures: list[TimeSignature], pickup: int) -> list[TimeSignature]:
+    """The signatures with `pickup` in place of any pickup that they have. Later changes keep their places."""
+    first, later = signatures[0], signatures[2:] if marked_pickup(signatures) else signatures[1:]
+    return [first, *([first._replace(onset=pickup)] if pickup else []), *(s for s in later if s.onset > pickup)]
+
+
+def corrected_signatures(
+    stated: list[TimeSignature], first_note: float, pickup: int | None, metre: Metre | None
+) -> list[TimeSignature]:
+    """The stated signatures with the user's corrections. A pickup counts from the first note, after any silence."""
+    signatures = [TimeSignature(0, metre)] if metre else stated
+    opening = signatures[0].metre
+    if pickup is None:
+        return with_pickup(signatures, marked_pickup(stated) % opening.length) if metre else stated
+    if pickup >= opening.length:
+        raise ArrangeError(f"a pickup must be shorter than a bar, which in {opening} is {quarters(opening.length)}")
+    unit = math.gcd(pickup, QUARTER)
+    silence = int(first_note + 1) // unit * unit if 0 < pickup < first_note + 1 else 0
+    return with_pickup(signatures, (silence + pickup) % opening.length)
+
+
+def has_pickup(bars: list[Bar]) -> bool:
+    return len(bars) > 1 and bars[0].length < bars[0].metre.length
+
+
+def quarters(ticks: int) -> str:
+    """A length in words."""
+    return "1 quarter note" if ticks == QUARTER else f"{ticks / QUARTER:g} quarter notes"
