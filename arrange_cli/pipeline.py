@@ -7,11 +7,10 @@ from dataclasses import replace
 from itertools import count
 
 from arrange_cli.analysis.analyze import analyze
-from arrange_cli.analysis.keys import key_signatures
 from arrange_cli.errors import ArrangeError
 from arrange_cli.finishing.dynamics import pans, with_dynamics
 from arrange_cli.finishing.finishing import finish
-from arrange_cli.finishing.markings import chord_symbols, rehearsal_marks, sung_words
+from arrange_cli.finishing.markings import rehearsal_marks, sung_words
 from arrange_cli.finishing.redoing import Redo
 from arrange_cli.generation.drumming import DrumTake
 from arrange_cli.generation.writing import Take
@@ -112,9 +111,9 @@ class Arranger:
         return replace(
             song.as_piece(),
             tracks=self.redo.splice(tracks) if self.redo else tracks,
-            keys=key_signatures(song, analysis.passage, analysis.key, analysis.sections),
+            keys=analysis.keys,
             marks=rehearsal_marks(song, analysis),
-            chords=song.chords or chord_symbols(analysis),
+            chords=analysis.chords,
         )
 
 

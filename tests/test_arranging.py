@@ -13,7 +13,7 @@ from arrange_cli.errors import ArrangeError
 from arrange_cli.files.read import read_song
 from arrange_cli.generation.stems import Stems
 from arrange_cli.music.instruments import find_instruments
-from arrange_cli.music.song import Note
+from arrange_cli.music.passage import GridNote
 from arrange_cli.pipeline import Arranger
 from arrange_cli.planning.options import SKILLS, Options
 
@@ -224,11 +224,11 @@ def test_one_line_takes_a_broken_chord_and_the_others_hold_it(engine):
 
 
 def test_a_right_hand_strikes_its_chords_with_the_tune():
-    tune = [Note(0, 76, 18), Note(18, 74, 6), Note(24, 72, 24), Note(48, 76, 48)]
+    tune = [GridNote(0, 76, 18), GridNote(18, 74, 6), GridNote(24, 72, 24), GridNote(48, 76, 48)]
     harmony = [(48 * bar, pitch, 48) for bar in range(2) for pitch in (48, 64, 67)]
     song = song_of(("Melody", 73, tune), ("", 0, harmony), bars=2)
     stems = Stems(Arranger(song, find_instruments("piano"), Options(melody=0), None).plan)
-    left = [Note(0, 48, 48), Note(48, 48, 48)]
-    between, under_long = Note(6, 67, 12), [Note(60, 67, 12), Note(72, 67, 24)]
-    filled = [Note(24, 64, 24), Note(24, 67, 24)]
-    assert sorted(stems.under_tune(tune, [between, *under_long], left)) == [Note(0, 67, 18), *filled, *under_long]
+    left = [GridNote(0, 48, 48), GridNote(48, 48, 48)]
+    between, under_long = GridNote(6, 67, 12), [GridNote(60, 67, 12), GridNote(72, 67, 24)]
+    filled = [GridNote(24, 64, 24), GridNote(24, 67, 24)]
+    assert sorted(stems.under_tune(tune, [between, *under_long], left)) == [GridNote(0, 67, 18), *filled, *under_long]

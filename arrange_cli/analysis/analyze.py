@@ -13,7 +13,7 @@ import numpy as np
 from arrange_cli.analysis.chords import block_chords, recognize
 from arrange_cli.analysis.form import Section, find_sections
 from arrange_cli.analysis.harmonizing import harmonize
-from arrange_cli.analysis.keys import song_key
+from arrange_cli.analysis.keys import find_keys, song_key
 from arrange_cli.analysis.melody.finder import split_tune
 from arrange_cli.errors import ArrangeError
 from arrange_cli.music.keys import normalizing_shift
@@ -29,7 +29,8 @@ from arrange_cli.music.passage import (
     passage_of,
     pool,
 )
-from arrange_cli.music.song import Chord, Key, Note, Song, Track
+from arrange_cli.music.song import Chord, FeelName, Key, Note, Song, Track
+from arrange_cli.rhythm.feel import feel_of
 
 LONGEST_HOLD = 64 * QUARTER
 
@@ -38,10 +39,12 @@ LONGEST_HOLD = 64 * QUARTER
 class Analysis:
     passage: Passage  # in the song's own key
     key: Key
+    keys: list[Key]
     tune: Layer | None
     rest: list[Layer]  # the accompaniment; block chords where the source has none
     chords: list[Chord]
     sections: list[Section]
+    feels: list[FeelName]  # of the sections
     loudness: np.ndarray  # a velocity for each bar
     tick_seconds: np.ndarray  # a tick's length in each bar
     has_words: bool
@@ -129,16 +132,26 @@ def analyze(song: Song, melody: int | None = None) -> Analysis:
     passage = passage_of(song)
     if not any(layer.pitches for layer in passage.layers):
         raise ArrangeError("the song has only drums or sound effects, and no pitched notes to arrange")
-    key = song_key(song)
+    keys = find_keys(song, passage)
     tune, rest = split_tune(song, passage, melody)
-    chords: list[Chord] = []
+    chords = song.chords
     if tune and sum(len(layer.pitches) for layer in rest) < 0.1 * len(tune.pitches):
-        chords = song.chords or harmonize(passage, tune, key)
+        chords = chords or harmonize(passage, tune, keys)
         rest = [block_chords(passage, chords)]
-    chords = song.chords or chords or recognize(passage, rest, tune)
+    chords = chords or recognize(passage, rest, tune, keys)
     loudness = bar_loudness(song, passage)
-    marked = {passage.bar_at(mark.onset + QUARTER) for mark in song.marks}
-    sections = find_sections(passage, tune, rest, loudness, marked)
+    sections = find_sections(song, passage, tune, rest, loudness, keys)
+    feels = [feel_of(song, passage.edges[section.first], passage.edges[section.stop]) for section in sections]
     return Analysis(
-        passage, key, tune, rest, chords, sections, loudness, _tick_seconds(song, passage), bool(song.lyrics and tune)
+        passage,
+        song_key(song),
+        keys,
+        tune,
+        rest,
+        chords,
+        sections,
+        feels,
+        loudness,
+        _tick_seconds(song, passage),
+        bool(song.lyrics and tune),
     )

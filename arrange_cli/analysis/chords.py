@@ -8,7 +8,7 @@ import numpy as np
 
 from arrange_cli.analysis.piano_roll import beat_means, beats, chroma, roll
 from arrange_cli.music.passage import Event, Layer, Passage, pool
-from arrange_cli.music.song import Chord
+from arrange_cli.music.song import Chord, Key
 from arrange_cli.music.viterbi import steadiest
 
 RARITY = {
@@ -46,7 +46,9 @@ def join_beats(passage: Passage, chords: Sequence[Chord | None]) -> list[Chord]:
     return found
 
 
-def recognize(passage: Passage, accompaniment: Iterable[Layer], tune: Layer | None) -> list[Chord]:
+def recognize(
+    passage: Passage, accompaniment: Iterable[Layer], tune: Layer | None, keys: Sequence[Key] = ()
+) -> list[Chord]:
     """Chord templates matched beat by beat. The tune counts half, and a root in the bass is favoured."""
     grid = roll(passage, accompaniment, 9)
     heard = beat_means(passage, np.maximum(chroma(grid), 0.5 * chroma(roll(passage, [tune] if tune else []))))
@@ -54,7 +56,15 @@ def recognize(passage: Passage, accompaniment: Iterable[Layer], tune: Layer | No
     basses = present.argmax(1) % 12
     path = smoothest(passage, 1.4 * np.sqrt(heard) @ _TEMPLATES.T - _COSTS + 0.5 * (basses[:, None] == _ROOTS))
     each = [_CHORDS[k]._replace(bass=int(bass)) if row.any() else None for k, bass, row in zip(path, basses, present)]
-    return join_beats(passage, each)
+    return [_named(chord) for chord in join_beats(passage, each)]
+
+
+def _named(chord: Chord) -> Chord:
+    """A triad over a bass a third below it is a seventh chord on that bass."""
+    over_bass = tuple(sorted({0, *((tone - chord.bass) % 12 for tone in chord.tones)}))
+    sevenths = ((0, 3, 7, 10), (0, 4, 7, 10), (0, 4, 7, 11), (0, 3, 6, 10))
+    is_seventh = len(chord.intervals) == 3 and over_bass in sevenths
+    return chord._replace(root=chord.bass, intervals=over_bass) if is_seventh else chord
 
 
 def block_chords(passage: Passage, chords: Iterable[Chord]) -> Layer:

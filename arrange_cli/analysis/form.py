@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
+from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.passage import Layer, Passage
+from arrange_cli.music.song import Key, Song
 
 MEMORY = 256  # bars over which a return is looked for, which keeps the work linear
 LONGEST = 24
@@ -22,6 +23,8 @@ class Section(NamedTuple):
     label: int  # shared by a section and its returns
     echo: int | None  # for a return, the earlier bar that its first bar repeats
     level: int  # 0 thin, 1 middling, 2 full
+    name: str  # no two sections of a song share one
+    exact: bool = False  # a return that plays the earlier bars note for note
 
     @property
     def bars(self) -> range:
@@ -77,9 +80,10 @@ def _boundaries(scores: np.ndarray) -> list[int]:
 
 
 def find_sections(
-    passage: Passage, tune: Layer | None, rest: list[Layer], loudness: np.ndarray, marked: Collection[int]
+    song: Song, passage: Passage, tune: Layer | None, rest: list[Layer], loudness: np.ndarray, keys: list[Key]
 ) -> list[Section]:
-    """`loudness` has a velocity for each bar, and `marked` the bars at which the file has markers."""
+    """`loudness` has a velocity for each bar."""
+    marked = {passage.bar_at(mark.onset + QUARTER) for mark in song.marks}
     everyone = [*passage.layers, *filter(None, [passage.drums])]
     counts = np.array([[len(bar) for bar in layer.bars] for layer in everyone], float).T
     texture = _unit(np.log1p(np.minimum(counts, 2)) + 0.2 * np.log1p(counts))
@@ -114,6 +118,6 @@ def find_sections(
             model = owners[echo + (stop - first) // 2]
             label = sections[model].label
             level = sections[model].level if abs(fullness[k] - fullness[model]) < 0.15 else level
-        sections.append(Section(first, stop, label, echo, level))
+        sections.append(Section(first, stop, label, echo, level, f"section {k + 1}"))
         owners += [k] * (stop - first)
     return sections

@@ -29,8 +29,9 @@ PALETTE = [
 MOVE = {5: 0.0, 7: 0.3, 2: 0.25, 9: 0.3, 8: 0.3, 1: 0.4, 0: 0.3}
 
 
-def harmonize(passage: Passage, tune: Layer, key: Key) -> list[Chord]:
+def harmonize(passage: Passage, tune: Layer, keys: list[Key]) -> list[Chord]:
     """The likeliest progression under the tune, changing at bar lines and half bars and ending at home."""
+    key = keys[0]
     shift, pulse = normalizing_shift(key), beats(passage)
     chords = [Chord(0, 0, (root - shift) % 12, kind, (root - shift) % 12) for root, kind, *_ in PALETTE]
     tones = np.array([[pc in chord.tones for pc in range(12)] for chord in chords], float)

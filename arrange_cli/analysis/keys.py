@@ -7,7 +7,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from arrange_cli.analysis.form import Section
 from arrange_cli.music.keys import scale, transpose_key
 from arrange_cli.music.passage import GridNote, Passage, is_pitched, snapped
 from arrange_cli.music.song import Key, Song
@@ -44,8 +43,12 @@ def song_key(song: Song) -> Key:
     return heard._replace(fifths=stated[0]) if stated else heard
 
 
-def key_signatures(song: Song, passage: Passage, home: Key, sections: list[Section]) -> list[Key]:
-    """A score's own signatures. Many MIDI files state none, or C major for anything, so there the notes decide."""
+def find_keys(song: Song, passage: Passage) -> list[Key]:
+    """The keys from tick 0 on, each from a bar line.
+
+    A score's own signatures. Many MIDI files state none, or C major for anything, so there the notes decide.
+    """
+    home = song_key(song)
     if any(key.fifths for key in song.keys):
         ends = [key.onset for key in song.keys[1:]] + [song.bars[-1].end]
         notes = [note for layer in passage.layers for note in passage.notes_of(layer)]
@@ -58,12 +61,14 @@ def key_signatures(song: Song, passage: Passage, home: Key, sections: list[Secti
     scales_by_signature = np.array([[pc in scale(Key(0, fifths)) for pc in range(12)] for fifths in SIGNATURES])
     at_home = np.array([(fifths - home.fifths) % 12 == 0 for fifths in SIGNATURES])
     costs = []
-    for section in sections:
-        weights = class_weights(GridNote(*e) for layer in passage.layers for b in section.bars for e in layer.bars[b])
-        costs.append(-len(section.bars) * (scales_by_signature @ weights / max(weights.sum(), 1) + 0.04 * at_home))
+    bars = range(len(passage.metres))
+    stretches = [bars[first : first + 4] for first in bars[::4]]
+    for stretch in stretches:
+        weights = class_weights(GridNote(*e) for layer in passage.layers for b in stretch for e in layer.bars[b])
+        costs.append(-len(stretch) * (scales_by_signature @ weights / max(weights.sum(), 1) + 0.04 * at_home))
     keys: list[Key] = []
-    for section, k in zip(sections, steadiest(np.array(costs), CHANGE_COST)):
+    for stretch, k in zip(stretches, steadiest(np.array(costs), CHANGE_COST)):
         fifths = home.fifths if at_home[k] else SIGNATURES[k]
         if not keys or keys[-1].fifths != fifths:
-            keys.append(Key(song.bar_line(passage.edges[section.first]), fifths, home.minor))
+            keys.append(Key(song.bar_line(passage.edges[stretch.start]), fifths, home.minor))
     return keys

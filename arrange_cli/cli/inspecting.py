@@ -19,6 +19,7 @@ def inspect(
     from arrange_cli.analysis.keys import song_key
     from arrange_cli.analysis.melody.finder import find_melody
     from arrange_cli.files.read import read_song
+    from arrange_cli.hearing import timed_labels
     from arrange_cli.music.instruments import for_program
     from arrange_cli.music.keys import key_name
 
@@ -38,7 +39,7 @@ def inspect(
             for k, t in enumerate(read.tracks)
         ]
         facts = {"bars": len(read.bars), "key": key, "metres": metres, "tempo": round(read.bpm, 2), "melody": melody}
-        print(json.dumps(facts | {"pickup": read.pickup / 12, "tracks": tracks}, indent=2))
+        print(json.dumps(facts | {"pickup": read.pickup / 12, "tracks": tracks} | timed_labels(read), indent=2))
         return
     upbeat = f" with a pickup of {read.pickup / 12:g} quarters" if read.pickup else ""
     say(f"{read.title}: {len(read.bars)} bars of {', '.join(metres)}{upbeat}, {key}, {read.bpm:.0f} bpm")

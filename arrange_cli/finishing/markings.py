@@ -9,7 +9,7 @@ import numpy as np
 from arrange_cli.analysis.analyze import Analysis
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.passage import GridNote
-from arrange_cli.music.song import Chord, Lyric, Mark, Song
+from arrange_cli.music.song import Lyric, Mark, Song
 
 
 def rehearsal_marks(song: Song, analysis: Analysis) -> list[Mark]:
@@ -20,22 +20,6 @@ def rehearsal_marks(song: Song, analysis: Analysis) -> list[Mark]:
         return [Mark(song.bar_line(passage.edges[b]), text) for b, text in named.items()]
     starts = dict.fromkeys(song.bar_line(passage.edges[section.first]) for section in sections[1:])
     return [Mark(start, chr(ord("A") + k % 26) + str(k // 26 + 1) * (k >= 26)) for k, start in enumerate(starts)]
-
-
-def chord_symbols(analysis: Analysis) -> list[Chord]:
-    """A triad over a bass a third below it is a seventh chord on that bass."""
-
-    def named(chord: Chord) -> Chord:
-        over_bass = tuple(sorted({0, *((tone - chord.bass) % 12 for tone in chord.tones)}))
-        seventh = len(chord.intervals) == 3 and over_bass in (
-            (0, 3, 7, 10),
-            (0, 4, 7, 10),
-            (0, 4, 7, 11),
-            (0, 3, 6, 10),
-        )
-        return chord._replace(root=chord.bass, intervals=over_bass) if seventh else chord
-
-    return [named(chord) for chord in analysis.chords]
 
 
 def sung_words(lyrics: Sequence[Lyric], tune: Sequence[GridNote]) -> list[Lyric]:
