@@ -13,9 +13,9 @@ from arrange_cli.analysis.analyze import Analysis
 from arrange_cli.finishing.lengths import as_one_voice
 from arrange_cli.generation.scene import PAD, pitch_by_tick
 from arrange_cli.music.metre import QUARTER
+from arrange_cli.music.octaves import OCTAVES, place
 from arrange_cli.music.passage import GridNote, Passage
 from arrange_cli.planning.casting import Player
-from arrange_cli.planning.octaves import OCTAVES, place
 from arrange_cli.planning.options import Skill
 
 

@@ -7,9 +7,9 @@ from collections import Counter
 import numpy as np
 
 from arrange_cli.analysis.analyze import Analysis
+from arrange_cli.music.octaves import phrases, place
 from arrange_cli.music.passage import GridNote
 from arrange_cli.planning.casting import Cast, Player
-from arrange_cli.planning.octaves import phrases, place
 
 
 def placed_tune(analysis: Analysis, notes: list[GridNote], player: Player) -> list[GridNote]:
