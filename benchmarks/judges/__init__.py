@@ -1,0 +1,1 @@
+"""Four judges that share no code with the product. Each runs as a script, too."""
