@@ -80,8 +80,8 @@ def test_a_call_that_takes_every_core_gives_the_same_logits(engine, segments, mo
         assert np.array_equal(usual, quick)
 
 
-def test_the_fast_engine_gives_the_golden_logits(engine, shared):
-    for golden in json.loads((shared / "checkpoint/golden.json").read_text()):
+def test_the_fast_engine_gives_the_golden_logits(engine):
+    for golden in json.loads((ROOT / "tests/golden/golden.json").read_text()):
         (logits,) = engine.run([(engine.new_cache(512), golden["ids"])])
         assert {word: logits[v.ID[word]] for word in golden["next_logits"]} == pytest.approx(
             golden["next_logits"], abs=0.3

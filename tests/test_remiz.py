@@ -2,6 +2,7 @@ import json
 
 import pytest
 from checks import song_of
+from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -72,8 +73,8 @@ def test_a_long_bar_is_halved_between_beats():
     assert model_metres([Bar(0, 108, 9, 4), Bar(108, 108, 18, 8)]) == [(5, 4), (4, 4), (9, 8), (9, 8)]
 
 
-def test_the_prompts_match_the_golden_ids(shared):
-    assert (shared / "checkpoint/vocab.txt").read_text().split() == v.WORDS
+def test_the_prompts_match_the_golden_ids():
+    assert (ROOT / "tests/golden/vocab.txt").read_text().split() == v.WORDS
     chords = [
         (0, 67, 24),
         (0, 64, 24),
@@ -93,5 +94,5 @@ def test_the_prompts_match_the_golden_ids(shared):
         bar_prompt(v.PIANO, common, 72, chords, [Request(0, "bass", (33, 79), dens=2)], given=[(0, tune)], keep=3),
         drum_prompt([common] * 5, 100, [chords + tune] * 5),
     ]
-    for prompt, golden in zip(ours, json.loads((shared / "checkpoint/golden.json").read_text()), strict=True):
+    for prompt, golden in zip(ours, json.loads((ROOT / "tests/golden/golden.json").read_text()), strict=True):
         assert [v.BOS, *prompt] == golden["ids"][: golden["ids"].index(v.SEP) + 1]

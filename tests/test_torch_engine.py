@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
+from conftest import ROOT
 
 from arrange_cli.errors import ArrangeError
 from arrange_cli.model.checkpoint import load_checkpoint
@@ -17,8 +18,8 @@ def engine():
     return TorchEngine(load_checkpoint(), "cpu")
 
 
-def test_one_batch_gives_the_golden_logits(engine, shared):
-    cases = json.loads((shared / "checkpoint" / "golden.json").read_text())
+def test_one_batch_gives_the_golden_logits(engine):
+    cases = json.loads((ROOT / "tests/golden/golden.json").read_text())
     logits = engine.run([(engine.new_cache(256), case["ids"]) for case in cases])
     for case, row in zip(cases, logits):
         assert {word: row[ID[word]] for word in case["next_logits"]} == pytest.approx(case["next_logits"], abs=0.003)
