@@ -16,7 +16,7 @@ from arrange_cli.files.write import write_song
 from arrange_cli.music.instruments import all_instruments
 from arrange_cli.music.song import Bar, Chord, Key, Lyric, Mark, Note, Tempo, Track
 
-TICKS = {"breve": 96, "whole": 48, "half": 24, "quarter": 12, "eighth": 6, "16th": 3, "32nd": 1.5}
+TICKS = {"breve": 96, "whole": 48, "half": 24, "quarter": 12, "eighth": 6, "16th": 3, "32nd": 1.5, "64th": 0.75}
 
 
 def written(song, part=None, **options):

@@ -29,7 +29,7 @@ from arrange_cli.music.passage import (
     passage_of,
     pool,
 )
-from arrange_cli.music.song import Chord, FeelName, Key, Note, Song, Track
+from arrange_cli.music.song import Chord, FeelName, Key, Note, Song, Time, Track
 from arrange_cli.rhythm.feel import feel_of
 
 LONGEST_HOLD = 64 * QUARTER
@@ -112,7 +112,7 @@ def _with_long_notes_restruck(song: Song) -> Song:
     def pieces(note: Note) -> Iterator[Note]:
         onset, end = note.onset, note.onset + min(note.duration, LONGEST_HOLD)
         while end - onset > LONGEST_NOTE:
-            cut = lines[bisect_right(lines, onset + LONGEST_NOTE) - 1]
+            cut: Time = lines[bisect_right(lines, onset + LONGEST_NOTE) - 1]
             cut = cut if cut > onset else onset + LONGEST_BAR
             yield note._replace(onset=onset, duration=cut - onset)
             onset = cut

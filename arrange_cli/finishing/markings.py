@@ -26,8 +26,8 @@ def sung_words(lyrics: Sequence[Lyric], tune: Sequence[GridNote]) -> list[Lyric]
     """Each syllable on the note that starts with it, or within an eighth of it."""
     onsets, words = np.array([note.onset for note in tune]), dict[int, Lyric]()
     for lyric in lyrics if tune else ():
-        onset = int(onsets[np.abs(onsets - lyric.onset).argmin()])
-        if abs(onset - lyric.onset) <= QUARTER // 2:
+        onset = int(onsets[np.abs(onsets - float(lyric.onset)).argmin()])
+        if abs(onset - float(lyric.onset)) <= QUARTER // 2:
             before = words.get(onset)
             text = before.text + " " * (not before.continues) + lyric.text if before else lyric.text
             words[onset] = Lyric(onset, text, lyric.continues)

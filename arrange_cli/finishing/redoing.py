@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +14,7 @@ from arrange_cli.analysis.keys import class_weights
 from arrange_cli.errors import ArrangeError
 from arrange_cli.music.instruments import Instrument, find_instrument
 from arrange_cli.music.passage import Event, Passage, in_order, is_pitched, merge, snapped
-from arrange_cli.music.song import Bar, Note, Part, Song, Track
+from arrange_cli.music.song import Bar, Note, Part, Song, Time, Track
 
 
 def choose_bars(song: Song, wanted: str | Iterable[int]) -> list[Bar]:
@@ -44,8 +45,8 @@ class Redo:
     def _ticks(self) -> set[int]:
         return {tick for bar in self.bars for tick in range(bar.start, bar.end)}
 
-    def covers(self, tick: int) -> bool:
-        return tick in self._ticks
+    def covers(self, tick: Time) -> bool:
+        return tick // 1 in self._ticks
 
     @property
     def layers(self) -> list[Part]:
@@ -98,7 +99,7 @@ class Redo:
         fresh: list[Note] = []
         for note in new.notes:
             if self.covers(note.onset) and not any(n.onset < note.onset < n.onset + n.duration for n in ringing):
-                k = int(np.searchsorted(resumes, note.onset))
+                k = bisect_left(resumes, note.onset)
                 fresh.append(
                     note._replace(duration=min([note.duration, *(t - note.onset for t in resumes[k : k + 1])]))
                 )

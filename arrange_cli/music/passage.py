@@ -88,7 +88,7 @@ class Passage:
         b = self.bar_at(tick)
         return (tick - self.edges[b]) % self.metres[b].beat == 0
 
-    def bar_at(self, tick: int) -> int:
+    def bar_at(self, tick: Time) -> int:
         return min(bisect_right(self.edges, tick), len(self.metres)) - 1
 
     def layer_of(self, track: Track | Part) -> Layer:

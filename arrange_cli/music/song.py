@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import ClassVar, Literal, NamedTuple
 
 from arrange_cli.errors import ArrangeError
@@ -12,12 +13,18 @@ from arrange_cli.music.instruments import DRUMS, Instrument, sounded_by
 from arrange_cli.music.metre import Metre
 from arrange_cli.music.timeline import Timeline, TrackEvents
 
-Time = int
+Time = int | Fraction  # an int whenever it is whole; `exact` makes it so
 NoteMark = Literal[
     "staccato", "staccatissimo", "tenuto", "accent", "marcato", "fermata", "breath",
     "trill", "mordent", "inverted-mordent", "turn", "tremolo", "arpeggio", "pizzicato",
 ]  # fmt: skip
 FeelName = Literal["straight", "swung eighths", "swung sixteenths", "compound"]
+
+
+def exact(ticks: Time, parts: int = 1) -> Time:
+    """`ticks` divided by `parts`, as an int if that is whole. Pass every sum of fractions through it."""
+    whole, rest = divmod(ticks, parts)
+    return Fraction(ticks, parts) if rest else whole
 
 
 class Note(NamedTuple):
@@ -31,6 +38,11 @@ class Note(NamedTuple):
     graces: tuple[int, ...] = ()  # the grace notes that lead to it, as semitones from its pitch
     string: int | None = None  # counted from the highest, which is 1
     fret: int | None = None
+
+    @property
+    def end(self) -> Time:
+        end = self.onset + self.duration
+        return end if type(end) is int else exact(end)
 
 
 class Slur(NamedTuple):
@@ -189,7 +201,7 @@ class Piece:
         kept = ((k, track.events) for k, track in enumerate(self.tracks) if isinstance(track, Track))
         return {k: events for k, events in kept if events and self.timeline}
 
-    def bar_line(self, tick: int) -> int:
+    def bar_line(self, tick: Time) -> int:
         """Where the bar that holds this tick starts."""
         return self.bars[bisect_right(self.bars, tick, key=lambda bar: bar.start) - 1].start
 
@@ -237,7 +249,7 @@ def without_overlaps(notes: Iterable[Note]) -> list[Note]:
                 )
                 continue
             if earlier.onset + earlier.duration > note.onset:
-                kept[latest[note.pitch]] = earlier._replace(duration=note.onset - earlier.onset)
+                kept[latest[note.pitch]] = earlier._replace(duration=exact(note.onset - earlier.onset))
         latest[note.pitch] = len(kept)
         kept.append(note)
     return kept

@@ -153,7 +153,7 @@ def _sung_line(
 
 def _other_singers(song: Song, passage: Passage, tune: Layer, odds: dict[Layer, float]) -> list[Layer]:
     """The parts that look like a melody too, or that have the syllables of the bars in which the tune rests."""
-    unsung = sixteenths(lyric.onset for lyric in song.lyrics if not tune.bars[passage.bar_at(lyric.onset)])
+    unsung = sixteenths(round(lyric.onset) for lyric in song.lyrics if not tune.bars[passage.bar_at(lyric.onset)])
 
     def sings(layer: Layer) -> bool:
         rests = [b for b, bar in enumerate(tune.bars) if not bar and unsung]

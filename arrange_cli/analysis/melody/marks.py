@@ -55,5 +55,5 @@ def lyric_odds(attacks: set[int], syllables: set[int]) -> float:
 
 def mark_odds(song: Song, track: Track) -> float:
     """What the name and the lyrics add together. From `SURE` up, the file marks the track as its melody."""
-    syllables = sixteenths(lyric.onset for lyric in song.lyrics)
+    syllables = sixteenths(round(lyric.onset) for lyric in song.lyrics)
     return name_odds(track.name) + lyric_odds(sixteenths(note.onset for note in snapped(track.notes)), syllables)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import ceil
+
 import numpy as np
 
 from arrange_cli.errors import ArrangeError
@@ -51,7 +53,7 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
 
     bars = lay_bars(barring.signatures, int(line.to_grid(played.end.max() / scale) + 0.5))
     tracks = [_track(parts, part, line, bars, exact=bool(stamp)) for part in parts.sounding]
-    end = max(note.onset + note.duration for track in tracks for note in track.notes)
+    end = ceil(max(note.end for track in tracks for note in track.notes))
     if stamp and (stated_end := line.onsets([chunks[0][-1][0]])[0]) >= end:  # it may close with rests, or a short bar
         bars = lay_bars(barring.signatures, stated_end)
         bars[-1] = bars[-1] if corrected else bars[-1]._replace(length=stated_end - bars[-1].start)

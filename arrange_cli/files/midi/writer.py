@@ -15,7 +15,7 @@ from arrange_cli.files.midi.events import Chunk, dump, select, text_event
 from arrange_cli.files.midi.raw_tracks import EXPRESSION, PAN, PEDAL, VOLUME
 from arrange_cli.music.keys import transpose_key
 from arrange_cli.music.metre import QUARTER
-from arrange_cli.music.song import Lyric, Part, Piece, Tempo, Track, as_part, without_overlaps
+from arrange_cli.music.song import Lyric, Part, Piece, Tempo, Time, Track, as_part, without_overlaps
 from arrange_cli.music.timeline import Lane, MidiEvent, Timeline
 from arrange_cli.rhythm.bars import has_pickup
 
@@ -75,9 +75,9 @@ def _allot_lanes(tracks: Sequence[Track | Part], copied: dict[int, Lane]) -> dic
     return lanes
 
 
-def _timed(line: Timeline, messages: list[tuple[int, Any]]) -> Chunk:
+def _timed(line: Timeline, messages: Sequence[tuple[Time, Any]]) -> Chunk:
     """Messages at grid ticks, as events at file ticks."""
-    ticks = line.to_ticks([onset for onset, _ in messages]).tolist()
+    ticks = line.to_ticks([float(onset) for onset, _ in messages]).tolist()
     return [(tick, message) for tick, (_, message) in zip(ticks, messages)]
 
 
@@ -117,10 +117,12 @@ def _restated(chunks: dict[int, Chunk], song: Piece, line: Timeline) -> dict[int
     return chunks
 
 
-def _sung(lyrics: list[Lyric], line: Timeline) -> list[tuple[int, Any]]:
+def _sung(lyrics: list[Lyric], line: Timeline) -> list[tuple[Time, Any]]:
     """A hyphen follows a syllable whose word goes on, and a space any other."""
     raws = [line.syllables.get((lyric.onset, lyric.text), lyric.text.encode()) for lyric in lyrics]
-    return [text_event(s.onset, "lyrics", raw + (b"-" if s.continues else b" ")) for s, raw in zip(lyrics, raws)]
+    return [
+        (s.onset, text_event(0, "lyrics", raw + (b"-" if s.continues else b" "))[1]) for s, raw in zip(lyrics, raws)
+    ]
 
 
 @lru_cache(4096)
@@ -139,7 +141,7 @@ def _set_up(part: Part, channel: int, resets: list[int]) -> Chunk:
 def _performance(part: Part, channel: int, line: Timeline) -> Chunk:
     """At one tick, releases come first, then the pedal, then words and attacks."""
     notes = without_overlaps(note for note in part.notes if 0 <= note.pitch < 128)
-    releases = [(note.onset + max(note.duration, 1), _message(0x80 | channel, note.pitch, 0)) for note in notes]
+    releases = [(note.onset + (note.duration or 1), _message(0x80 | channel, note.pitch, 0)) for note in notes]
     pedal = [
         (onset, _message(0xB0 | channel, PEDAL, value))
         for span in sorted(part.pedal)

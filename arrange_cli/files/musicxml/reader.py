@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable
 from itertools import accumulate
+from math import ceil
 from operator import itemgetter
 from typing import TypeVar
 from xml.etree.ElementTree import Element
@@ -58,7 +59,7 @@ def read_musicxml(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     tracks = [track for pair in zip(descriptions, parts) for track in _tracks(*pair, played, bars)]
     if not tracks:
         raise ArrangeError("no notes to arrange")
-    end = max(note.onset + note.duration for track in tracks for note in track.notes)
+    end = ceil(max(note.end for track in tracks for note in track.notes))
     bars = lay_bars(signatures, end)
 
     def gathered(pick: Callable[[WrittenMeasure], list[tuple[float, Value]]]) -> list[tuple[int, Value]]:

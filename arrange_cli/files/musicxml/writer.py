@@ -7,6 +7,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
+from math import lcm
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -17,6 +18,7 @@ from arrange_cli.files.notation.measures import Measure, measure_at
 from arrange_cli.files.notation.spelling import Symbol, fifths_of, letter, written_key
 from arrange_cli.files.notation.staff import Head, Stem
 from arrange_cli.music.metre import QUARTER
+from arrange_cli.music.song import Time
 
 _PROLOGUE = (
     '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE score-partwise PUBLIC '
@@ -151,16 +153,21 @@ def _add_harmony(bar: Element, symbol: Symbol) -> Element:
 
 
 class _PartWriter:
-    def __init__(self, measures: list[Measure], part: ScorePart, name: str, symbols: list[tuple[int, Symbol]]) -> None:
+    def __init__(self, measures: list[Measure], part: ScorePart, name: str, symbols: list[tuple[Time, Symbol]]) -> None:
         self.measures, self.part, self.name = measures, part, name
         self.words = syllables(part.player)
         self.sings = bool(self.words) or part.player.instrument.family == "voice"
         self.drums = place_drums(part.player.notes) if part.player.drums else {}
-        self.around: dict[int, list[tuple[int, Symbol | Marking]]] = defaultdict(list)
-        items: list[tuple[int, Symbol | Marking]] = [*symbols, *((each.onset, each) for each in part.markings)]
+        self.around: dict[int, list[tuple[Time, Symbol | Marking]]] = defaultdict(list)
+        items: list[tuple[Time, Symbol | Marking]] = [*symbols, *((each.onset, each) for each in part.markings)]
         for onset, item in items:
             lifted = item == Marking(onset, "pedal", "stop")  # it belongs to the bar that it ends
             self.around[measure_at(measures, onset - lifted)].append((onset, item))
+        stems = (stem for staff in part.staves for bar in staff for voice in bar.voices for stem in voice)
+        self.per_tick = lcm(*{stem.onset.denominator for stem in stems})  # divisions
+
+    def _divisions(self, ticks: Time) -> int:
+        return round(ticks * self.per_tick)
 
     def write(self, root: Element, *, top: bool, alone: bool) -> None:
         element = _add(root, "part", id=self.name)
@@ -206,7 +213,7 @@ class _PartWriter:
         if now == before:
             return
         new_key, new_metre, *new_clefs = (one != other for one, other in zip(now, before))
-        attributes = _add_record(bar, "attributes", divisions=None if index else QUARTER)
+        attributes = _add_record(bar, "attributes", divisions=None if index else self._divisions(QUARTER))
         if new_key:
             key = written_key(measure.key, shift)
             _add_record(attributes, "key", fifths=key.fifths, mode="minor" if key.minor else "major")
@@ -227,16 +234,16 @@ class _PartWriter:
 
     def _staff(self, bar: Element, index: int, staff: int) -> None:
         measure, voices = self.measures[index], self.part.staves[staff][index].voices
-        length = measure.end - measure.start
+        length = self._divisions(measure.end - measure.start)
         waiting = sorted(
             (entry for entry in self.around.get(index, ()) if self._staff_of(entry[1]) == staff),
             key=lambda entry: entry[0],
         )
 
-        def place_up_to(end: int, now: int) -> None:
+        def place_up_to(end: Time, now: Time) -> None:
             while waiting and waiting[0][0] < end:
                 onset, item = waiting.pop(0)
-                self._attach(bar, item, onset - now, staff)
+                self._attach(bar, item, self._divisions(onset - now), staff)
 
         if staff:
             _add_record(bar, "backup", duration=length)
@@ -291,7 +298,7 @@ class _PartWriter:
             _add_record(note, "pitch", step=head.pitch.step, alter=head.pitch.alter or None, octave=head.pitch.octave)
         else:
             _add(note, "rest")
-        _add(note, "duration", value.end - value.start)
+        _add(note, "duration", self._divisions(value.end - value.start))
         for kind in ties:
             _add(note, "tie", type=kind)
         if head and drum:
@@ -302,8 +309,10 @@ class _PartWriter:
             _add(note, "dot")
         if head and head.pitch and head.accidental:
             _add(note, "accidental", _ACCIDENTALS[head.pitch.alter])
-        if value.triplet:
-            _add_record(note, "time-modification", actual_notes=3, normal_notes=2)
+        if tuplet := value.tuplet:
+            ratio = _add_record(note, "time-modification", actual_notes=tuplet.actual, normal_notes=tuplet.normal)
+            if tuplet.name != value.name:
+                _add(ratio, "normal-type", tuplet.name)
         if head and stem.direction:
             _add(note, "stem", stem.direction)
         if drum and drum.head != "normal":

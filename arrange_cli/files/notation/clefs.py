@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrange_cli.files.notation.measures import Measure, measure_at
+from arrange_cli.files.notation.measures import Measure, measures_under
 from arrange_cli.music.instruments import Instrument
 from arrange_cli.music.song import Note
 from arrange_cli.music.viterbi import steadiest
@@ -53,8 +53,7 @@ def choose_clefs(notes: Iterable[Note], measures: Sequence[Measure], options: li
     clefs = [CLEFS[option] for option in options]
     pitches: list[list[int]] = [[] for _ in measures]
     for note in notes:
-        last = measure_at(measures, note.onset + note.duration - 1)
-        for index in range(measure_at(measures, note.onset), last + 1):
+        for index in measures_under(measures, note.onset, note.end):
             pitches[index].append(note.pitch + semitones)
     costs = np.zeros((len(measures), len(clefs)))
     costs[:, 1:] = 0.1  # go home during a long rest

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from arrange_cli.files.notation.measures import Measure, measure_at
-from arrange_cli.files.notation.rhythm import beats
+from arrange_cli.files.notation.rhythm import beat_ends
 from arrange_cli.files.notation.voices import Sonority
 from arrange_cli.music.song import Note
 
@@ -69,6 +69,6 @@ def drum_sounds(notes: Sequence[Note], measures: Sequence[Measure]) -> list[Sono
     for hit, following in zip(hits, [*(hit[0].onset for hit in hits[1:]), measures[-1].end]):
         onset = hit[0].onset
         measure = measures[measure_at(measures, onset)]
-        beat_end = measure.origin + next(end for _, end in beats(measure.metre) if measure.origin + end > onset)
+        beat_end = measure.origin + next(end for end in beat_ends(measure.metre) if measure.origin + end > onset)
         sounds.append(Sonority(onset, min(following, beat_end, measure.end), tuple(reversed(hit))))
     return sounds

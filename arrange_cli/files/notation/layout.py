@@ -39,7 +39,7 @@ def printable(text: str) -> str:
 
 def lay_out(song: Piece, *, chords: bool = False) -> Layout:
     measures = lay_out_measures(song)
-    players = find_performers(song)
+    players = find_performers(song, measures)
     comping = ("guitar", "bass", "keyboard") if any(player.drums for player in players) else ("guitar", "bass")
     parts = []
     for player in players:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from arrange_cli.music.metre import QUARTER, Metre
-from arrange_cli.music.song import Bar, Key, Piece, Tempo
+from arrange_cli.music.song import Bar, Key, Piece, Tempo, Time
 from arrange_cli.music.viterbi import steadiest
 
 
@@ -30,8 +30,13 @@ class Measure:
         return self.end - self.start == self.metre.length
 
 
-def measure_at(measures: Sequence[Measure], tick: int) -> int:
+def measure_at(measures: Sequence[Measure], tick: Time) -> int:
     return max(bisect_right(measures, tick, key=lambda measure: measure.start) - 1, 0)
+
+
+def measures_under(measures: Sequence[Measure], start: Time, end: Time) -> range:
+    """The indices of the bars in which something sounds."""
+    return range(measure_at(measures, start), max(bisect_left(measures, end, key=lambda measure: measure.start), 1))
 
 
 def _metre(bar: Bar, outer: bool) -> Metre:

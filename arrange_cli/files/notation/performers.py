@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 
+from arrange_cli.files.notation.measures import Measure
+from arrange_cli.files.notation.rounding import writable
 from arrange_cli.music.instruments import Instrument
 from arrange_cli.music.song import Lyric, Note, Part, Piece, Track, as_part, without_overlaps
 
@@ -31,7 +34,7 @@ class Performer:
 
     @property
     def notes(self) -> list[Note]:
-        return sorted(note for _, notes in self.staves for note in notes)
+        return sorted((note for _, notes in self.staves for note in notes), key=lambda note: note[:2])
 
     @property
     def label(self) -> str:
@@ -73,10 +76,10 @@ def _staves(instrument: Instrument, parts: list[Part]) -> list[tuple[str, list[N
     return [("treble" if instrument.clef == "grand" else instrument.clef, hands[0])]
 
 
-def find_performers(piece: Piece) -> list[Performer]:
+def find_performers(piece: Piece, measures: Sequence[Measure]) -> list[Performer]:
     groups: list[tuple[bool, list[Part]]] = []
     for track in piece.tracks:
-        part = as_part(track)
+        part = writable(as_part(track), measures)
         if part.hand == "left" and groups and groups[-1][1][-1].hand == "right":
             groups[-1][1].append(part)
         else:

@@ -8,13 +8,13 @@ from statistics import fmean
 
 from arrange_cli.files.notation.clefs import Clef, choose_clefs, clefs_read
 from arrange_cli.files.notation.kit import drum_sounds
-from arrange_cli.files.notation.measures import Measure, measure_at
+from arrange_cli.files.notation.measures import Measure, measures_under
 from arrange_cli.files.notation.performers import Performer
 from arrange_cli.files.notation.rhythm import Value, write_beams, write_rhythm
 from arrange_cli.files.notation.spelling import Pitch, key_alter, spell, written_key
-from arrange_cli.files.notation.voices import Sonority, end_of, split_voices
+from arrange_cli.files.notation.voices import Sonority, split_voices
 from arrange_cli.music.metre import QUARTER
-from arrange_cli.music.song import Chord, Key, Note
+from arrange_cli.music.song import Chord, Key, Note, Time
 
 
 @dataclass(slots=True)
@@ -30,11 +30,11 @@ class Head:
 class Stem:
     """A note, a chord, or with no heads a rest."""
 
-    onset: int
+    onset: Time
     value: Value
     heads: list[Head]
     beams: tuple[str, ...]
-    bracket: str  # start or stop, at the ends of a triplet
+    bracket: str  # start or stop, at the ends of a tuplet
     direction: str  # up or down, for drums and where two voices share the staff
     hidden: bool = False
 
@@ -52,14 +52,15 @@ class StaffBar:
 def _by_bar(sounds: Iterable[Sonority], measures: Sequence[Measure]) -> list[list[Sonority]]:
     bars: list[list[Sonority]] = [[] for _ in measures]
     for start, end, notes in sounds:
-        for index in range(measure_at(measures, start), measure_at(measures, end - 1) + 1):
+        for index in measures_under(measures, start, end):
             bars[index].append(Sonority(max(start, measures[index].start), min(end, measures[index].end), notes))
     return bars
 
 
 def _stems(sounds: list[Sonority], measure: Measure, pitches: dict[Note, Pitch] | None) -> list[Stem]:
     """One voice through one bar. Drums, which have no `pitches`, are never tied: rests follow the hit."""
-    filled, reached = [], measure.start
+    filled: list[Sonority] = []
+    reached: Time = measure.start
     for sound in [*sounds, Sonority(measure.end, measure.end, ())]:
         filled += [each for each in (Sonority(reached, sound.start, ()), sound) if each.end > each.start]
         reached = sound.end
@@ -78,12 +79,12 @@ def _stems(sounds: list[Sonority], measure: Measure, pitches: dict[Note, Pitch] 
         if pitches is None:
             heads = [Head(note, None, False, False) for note in notes if not value.rest]
         else:
-            heads = [Head(note, pitches[note], note.onset < start, end_of(note) > end) for note in notes]
+            heads = [Head(note, pitches[note], note.onset < start, note.end > end) for note in notes]
         bracket = ""
-        if value.triplet:
+        if value.tuplet:
             opens, closes = (
-                not stems or value.start == value.triplet[0],
-                end == measure.end or value.end == value.triplet[1],
+                not stems or value.start == value.tuplet.start,
+                end == measure.end or value.end == value.tuplet.end,
             )
             bracket = "" if opens == closes else "start" if opens else "stop"
         stems.append(Stem(start, value, heads, beams, bracket, "up" if pitches is None else ""))
@@ -102,7 +103,7 @@ def _share_staff(voices: list[list[Stem]]) -> None:
     for stem in reversed(voices[1]):
         value = stem.value
         short = value.end - value.start < QUARTER
-        stem.hidden = value.rest and not value.triplet and not (short and leads_on)
+        stem.hidden = value.rest and not value.tuplet and not (short and leads_on)
         leads_on = stem.onset not in struck if stem.heads else not stem.hidden
 
 
@@ -111,7 +112,7 @@ def _mark_accidentals(
 ) -> dict[tuple[str, int], int]:
     """Accidentals hold for the bar, and get a reminder when they lapse. Returns those in force at its end."""
     in_force: dict[tuple[str, int], int] = {}
-    together: dict[int, list[tuple[Head, Pitch]]] = {}
+    together: dict[Time, list[tuple[Head, Pitch]]] = {}
     for voice in voices:
         for stem in voice:
             together.setdefault(stem.onset, []).extend((head, head.pitch) for head in stem.heads if head.pitch)

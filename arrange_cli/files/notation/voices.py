@@ -8,19 +8,15 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from arrange_cli.music.song import Note
+from arrange_cli.music.song import Note, Time
 
 
 class Sonority(NamedTuple):
     """A stretch in which a voice holds the same notes. Those that began earlier are tied into it."""
 
-    start: int
-    end: int
+    start: Time
+    end: Time
     notes: tuple[Note, ...]  # from the lowest up
-
-
-def end_of(note: Note) -> int:
-    return note.onset + note.duration
 
 
 def _tangles(notes: Sequence[Note]) -> Iterator[list[list[Note]]]:
@@ -29,13 +25,13 @@ def _tangles(notes: Sequence[Note]) -> Iterator[list[list[Note]]]:
     for note in notes:
         chords[note.onset, note.duration].append(note)
     tangle: list[list[Note]] = []
-    reach = 0
+    reach: Time = 0
     for chord in sorted(chords.values(), key=lambda chord: (chord[0].onset, -_height(chord))):
         if tangle and chord[0].onset >= reach:
             yield tangle
             tangle = []
         tangle.append(chord)
-        reach = max(reach, end_of(chord[0]))
+        reach = max(reach, chord[0].end)
     if tangle:
         yield tangle
 
@@ -47,9 +43,10 @@ def _height(notes: Iterable[Note]) -> float:
 def _untangle(tangle: list[list[Note]]) -> list[list[Note]]:
     """The upper and the lower voice. When both are busy a chord joins one, whose held notes are then tied over."""
     voices: list[list[Note]] = [[], []]
-    reach, heights = [0, 0], [0.0, 0.0]
+    reach: list[Time] = [0, 0]
+    heights = [0.0, 0.0]
     for chord in tangle:
-        onset, end, height = chord[0].onset, end_of(chord[0]), _height(chord)
+        onset, end, height = chord[0].onset, chord[0].end, _height(chord)
         if min(reach) <= onset:
             choice = int(reach[0] > onset)
         else:
@@ -66,8 +63,8 @@ def sounds_of(notes: Sequence[Note]) -> list[Sonority]:
         starting[note.onset].append(note)
     sounds = []
     held: list[Note] = []
-    for start, end in pairwise(sorted({*starting, *map(end_of, notes)})):
-        held = [note for note in held if end_of(note) > start] + starting.get(start, [])
+    for start, end in pairwise(sorted({*starting, *(note.end for note in notes)})):
+        held = [note for note in held if note.end > start] + starting.get(start, [])
         if held:
             sounds.append(Sonority(start, end, tuple(sorted(held, key=lambda note: note.pitch))))
     return sounds

@@ -24,7 +24,7 @@ def _roll(song: Piece, performance: audio.Performance) -> list[dict[str, object]
     """Each track's notes as rows of start, end and pitch. Both songs lie on one grid, so one clock times them."""
     tracks = []
     for track in song.tracks:
-        spans = np.reshape([(note.onset, note.onset + note.duration) for note in track.notes], (-1, 2))
+        spans = np.reshape([(float(note.onset), float(note.end)) for note in track.notes], (-1, 2))
         seconds = performance.seconds(spans).round(3).tolist()
         notes = [[*span, note.pitch] for span, note in zip(seconds, track.notes)]
         tracks.append({"name": printable(track.name), "drums": track.drums, "notes": notes})
