@@ -13,7 +13,16 @@ from arrange_cli.music.timeline import follow
 from arrange_cli.rhythm import beats
 from arrange_cli.rhythm.accents import Accents, PlayedNotes, accents
 from arrange_cli.rhythm.barlines import find_downbeats, unmarked_pickup
-from arrange_cli.rhythm.bars import TimeSignature, check_length, corrected_signatures, marks_bars, quarters, with_pickup
+from arrange_cli.rhythm.bars import (
+    TimeSignature,
+    check_length,
+    corrected_signatures,
+    lay_bars,
+    marks_bars,
+    quarters,
+    with_pickup,
+)
+from arrange_cli.rhythm.opening import EARLY, first_note, score_start, signatures_from
 
 _UNTOLD = [TimeSignature(0, COMMON_TIME)]  # what a program writes when nobody has told it anything
 _FEWEST_ATTACKS = 12  # with fewer, there is no pulse to hear
@@ -36,17 +45,47 @@ class Barring:
     times: np.ndarray = field(default_factory=lambda: np.array([0.0, QUARTER]))  # ... and the times at which they lie
     bpm: float | None = None  # the tempo that is heard, where it is not the file's
     warnings: list[str] = field(default_factory=list)
+    restated: list[TimeSignature] = field(default_factory=list)  # the user's bars from time 0, if on the file's grid
+    count_in: float = 0.0  # the notes before this time are clicks, and no part of the score
 
 
 def bar_song(
-    played: PlayedNotes, clock: Clock, stated: list[TimeSignature], pickup: int | None, metre: Metre | None
+    played: PlayedNotes,
+    clock: Clock,
+    stated: list[TimeSignature],
+    pickup: int | None,
+    metre: Metre | None,
+    *,
+    count_in: bool = False,
 ) -> Barring:
     """`stated` are the file's metres, if any. `pickup` and `metre` are the user's, and are not questioned."""
+    first = first_note(played) if count_in else float(played.start.min())
+    music = PlayedNotes(*(column[played.start >= first - EARLY] for column in played))
+    barring = _barring(music, clock, stated, pickup, metre)
+    if (pickup is not None or metre) and np.array_equal(barring.grid, barring.times):
+        barring.restated = barring.signatures
+    if len(music.start) < len(played.start):
+        barring.count_in = first - EARLY
+    entry, last = follow([music.start.min(), music.end.max()], barring.times, barring.grid)
+    start = score_start(barring.signatures, max(entry, 0), pickup)
+    if last <= lay_bars(barring.signatures, start + 1)[-1].end:  # a pickup needs a bar to lead to
+        start = score_start(barring.signatures, max(entry, 0), 0)
+    if start:
+        barring.signatures = signatures_from(barring.signatures, start)
+        grid = np.r_[start, barring.grid[barring.grid > start]]
+        grid = grid if len(grid) > 1 else np.r_[start, start + QUARTER]
+        barring.grid, barring.times = grid - start, follow(grid, barring.grid, barring.times)
+    return barring
+
+
+def _barring(
+    played: PlayedNotes, clock: Clock, stated: list[TimeSignature], pickup: int | None, metre: Metre | None
+) -> Barring:
     heard = accents(played)
     unbarred = bool(stated) and not marks_bars(stated)
     if len(heard.time) >= _FEWEST_ATTACKS:
         known = metre or (stated[0].metre if len(stated) == 1 and stated != _UNTOLD and not unbarred else None)
-        lag = beats.grid_lag(heard)
+        lag = 0.0 if beats.is_exact(played.start) else beats.grid_lag(heard)
         lost = lag is None or _under_false_tempo(heard, clock, known or COMMON_TIME)
         if lost and (tracked := _tracked(played, clock, known, pickup, loose=lag is None)):
             return tracked
@@ -76,7 +115,9 @@ def _as_stated(
         doubtful = heard.time[0] > usual.length and barring.signatures != (stated or _UNTOLD)
         if found := unmarked_pickup(heard, usual, doubtful=doubtful):
             barring.signatures = with_pickup(barring.signatures, found)
-            barring.warnings.append(f"the accents show a pickup of {quarters(found)} (--pickup corrects it)")
+            barring.warnings.append(
+                f"the accents put the bar lines {quarters(found)} later than the file does (--pickup corrects it)"
+            )
     return barring
 
 

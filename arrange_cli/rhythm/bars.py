@@ -63,14 +63,18 @@ def corrected_signatures(
 ) -> list[TimeSignature]:
     """The stated signatures with the user's corrections. A pickup counts from the first note, after any silence."""
     signatures = [TimeSignature(0, metre)] if metre else stated
-    opening = signatures[0].metre
     if pickup is None:
-        return with_pickup(signatures, marked_pickup(stated) % opening.length) if metre else stated
+        return with_pickup(signatures, marked_pickup(stated) % metre.length) if metre else stated
+    unit = math.gcd(pickup, QUARTER)
+    line = int(first_note + 1) // unit * unit + pickup if pickup else 0
+    opening = [each.metre for each in signatures if each.onset <= line][-1]
     if pickup >= opening.length:
         raise ArrangeError(f"a pickup must be shorter than a bar, which in {opening} is {quarters(opening.length)}")
-    unit = math.gcd(pickup, QUARTER)
-    silence = int(first_note + 1) // unit * unit if 0 < pickup < first_note + 1 else 0
-    return with_pickup(signatures, (silence + pickup) % opening.length)
+    if not pickup:
+        return with_pickup(signatures, 0)
+    later = signatures[2:] if marked_pickup(signatures) else signatures[1:]
+    opened = with_pickup([TimeSignature(0, opening)], line % opening.length)
+    return opened + [each for each in later if each.onset > line]
 
 
 def has_pickup(bars: list[Bar]) -> bool:

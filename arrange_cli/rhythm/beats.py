@@ -19,6 +19,23 @@ _EXACT = 0.75  # and to be worth a shift, where tracking is the other way
 _SLACK = 0.5  # ticks by which a whole band may push or drag
 _USUAL_BPM, _BPM_OCTAVES = 100, 0.7
 _STIFFNESS, _PULL = 50.0, 3.0  # the cost of a change of tempo from beat to beat, and of straying from the usual
+_SUBDIVISIONS = np.array([16, 12, 10, 14, 9, 11, 13])  # of a quarter note
+_ROUNDING = 0.065  # ticks: half a tick of a file with 96 to a quarter note
+_NEARLY_ALL = 0.95
+
+
+def is_exact(start: np.ndarray) -> bool:
+    """Whether the attacks were written, not played: each beat's lie on some even division of it."""
+    attacks = np.unique(start)
+    steps = QUARTER / _SUBDIVISIONS
+    misses = np.abs((attacks[:, None] + steps / 2) % steps - steps / 2) > _ROUNDING
+    _, firsts, counts = np.unique((attacks + _ROUNDING) // QUARTER, return_index=True, return_counts=True)
+    divided = ~np.logical_or.reduceat(misses, firsts).all(1)
+    plain = np.add.reduceat(~misses[:, :2].all(1), firsts)  # two against three fits no one division
+    on_beats = np.abs((attacks + QUARTER / 2) % QUARTER - QUARTER / 2) <= _ROUNDING
+    return bool(
+        np.where(divided, counts, plain).sum() >= _NEARLY_ALL * len(attacks) and on_beats.sum() > len(firsts) / 4
+    )
 
 
 def agreement(heard: Accents, division: float) -> complex:
