@@ -185,7 +185,7 @@ def test_read_parts_inverts_writing(case, tmp_path):
 
 def test_read_parts_knows_copied_tracks(tmp_path):
     source = read([*busy_chunks(), part("Unused", 5, [], 7)])
-    tracks = [source.tracks[2], VIOLIN, source.tracks[0], replace(KIT, notes=[])]
+    tracks = [source.tracks[2], replace(VIOLIN, name="Violin"), source.tracks[0], replace(KIT, notes=[])]
     assert read_parts(saved(tmp_path, midi_bytes(replace(source, tracks=tracks))), source) == tracks
 
 

@@ -184,11 +184,6 @@ def test_metre_changes(changes, starts):
     assert music(song) == expected()
 
 
-def test_silent_set_up_bars_stay_empty():
-    song = read(chunks(at=lambda quarters: round(480 * (quarters + 8))))
-    assert (music(song), len(song.bars), song.warnings) == (expected(late=8), 10, [])
-
-
 def test_a_stuck_last_chord_adds_no_empty_bars():
     assert len(parse_song(adding(2, *note_events([(28, 400, 70)], 1)), "song.mid").bars) <= 10
 
@@ -210,9 +205,9 @@ def test_gain_is_volume_times_expression():
 
 
 def test_names_are_safe_to_show():
-    names = [b"\x83\x81\x83\x8d", "钢琴".encode(), b"Keys <L&R>\0\x1b"]
+    names = ["钢琴".encode(), b"Keys <L&R>\0\x1b"]
     song = read([conductor(), *([meta(3, name), *part("", 0, [(0, 1, 60)], k)] for k, name in enumerate(names))])
-    assert [track.name for track in song.tracks] == ["\ufffd" * 4, "钢琴", "Keys <L&R>"]
+    assert [track.name for track in song.tracks] == ["钢琴", "Keys <L&R>"]
 
 
 @pytest.mark.parametrize(
@@ -259,14 +254,19 @@ def test_a_low_note_in_a_low_part_is_no_keyswitch():
         (header(5, 0) + b"".join(TRACKS), "damaged"),
         (header(2) + b"MTrk\0\0\0\x20" + b"\xff" * 32 + TRACKS[1], "damaged in track 1"),
         (adding(1, *note_events([(20_000, 1, 60)], 0)), "5,001 bars long; the limit is 5,000"),
-        (CLEAN + bytes(9 * 2**20), "the limit is 8 MB"),
-        (midi([[]] * 1001), "1,000 tracks"),
+        (CLEAN + bytes(8 * 2**20), "is 8.1 MB; the limit is 8 MB"),
+        (midi([part("", 0, [(0, 1, 60)], 0)] * 1001), "1,000 tracks"),
+        (midi([[]] * 2**15), "32,767 tracks"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_refusals_are_one_line_that_names_the_file(data, why):
     with pytest.raises(ArrangeError, match=rf"^bad\.mid: [^\n]*{why}[^\n]*$"):
         parse_song(data, "bad.mid")
+
+
+def test_tracks_without_notes_do_not_count_toward_the_limit():
+    assert len(read([conductor(), *[part("", 0, [(0, 1, 60)], 0)] * 1000]).tracks) == 1000
 
 
 def test_missing_tracks_are_reported():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -29,7 +28,8 @@ class Timeline:
     ticks: list[float]  # ... and the file ticks at which they lie
     chunks: list[list[MidiEvent]] = field(default_factory=list, repr=False)  # every track of the file
     rebarred: bool = False  # the user corrected the metre or the pickup, so an output states the song's bars
-    syllables: dict[tuple[int | Fraction, str], bytes] = field(default_factory=dict, repr=False)  # by (onset, text)
+    encoding: str = "utf_8"  # of the file's text, and so of an output's
+    key_shift: list[tuple[int, int]] = field(default_factory=list)  # (file tick, semitones) of the file's own tuning
 
     def to_grid(self, ticks: ArrayLike) -> np.ndarray:
         return follow(ticks, self.ticks, self.grid)

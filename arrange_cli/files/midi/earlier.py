@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from arrange_cli.errors import ArrangeError
-from arrange_cli.files.midi import sounds, words
-from arrange_cli.files.midi.events import Chunk, load, select, shown, tempo_map
+from arrange_cli.files.midi import sounds, tuning, words
+from arrange_cli.files.midi.events import Chunk, load, select, tempo_map
 from arrange_cli.files.midi.raw_tracks import PAN, PEDAL, PROGRAM, RawTrack, RawTracks, held_spans, split
 from arrange_cli.files.midi.sysex import DRUM_CHANNEL
 from arrange_cli.files.midi.writer import midi_bytes, timeline_of
@@ -23,10 +23,11 @@ def read_earlier(data: bytes, source: Song) -> list[Track | Part]:
     resolution, chunks = load(data, [])
     if resolution != line.resolution:  # an editor saved it in its own
         chunks = [[(round(tick * line.resolution / resolution), m) for tick, m in chunk] for chunk in chunks]
-    parts = split(chunks, line.resolution)
+    parts = split(chunks, line.resolution, line.encoding)
     if difference := _difference(parts, source, line):
         raise ArrangeError(f"not an arrangement on this song's time line: {difference}")
     sounds.assign_programs(parts)
+    tuning.apply_tuning(parts)
     players = sorted([*parts.sounding, *_resting(parts, line)], key=lambda part: (part.source.chunk, part.source.lane))
     return [_copy(part, source) or _track(part, parts, line) for part in players]
 
@@ -58,7 +59,7 @@ def _difference(parts: RawTracks, source: Song, line: Timeline) -> str:
 
 def _resting(parts: RawTracks, line: Timeline) -> list[RawTrack]:
     """Players without a note: they have a chunk and a channel to themselves, and are no set-up track of the source."""
-    inherited = {(part.name, part.source.lane) for part in split(line.chunks, line.resolution).silent}
+    inherited = {(part.name, part.source.lane) for part in split(line.chunks, line.resolution, line.encoding).silent}
     in_chunk = Counter(part.source.chunk for part in parts.sounding + parts.silent)
     return [
         replace(part, program=DRUMS if part.source.lane[1] == DRUM_CHANNEL else part.controls[PROGRAM][0][1])
@@ -105,5 +106,5 @@ def _track(part: RawTrack, parts: RawTracks, line: Timeline) -> Part:
         sounded_by(part.program),
         pan=part.controls.get(PAN, [(0, 64)])[0][1],
         pedal=[(down, up) for down, up in line.onsets(pedal)],
-        lyrics=[Lyric(line.onsets([each.tick])[0], shown(each.raw), each.continues) for each in sung],
+        lyrics=[Lyric(line.onsets([each.tick])[0], each.text, each.continues) for each in sung],
     )

@@ -14,6 +14,7 @@ import numpy as np
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.limits import MOST_MIDI_BYTES, check_size
 from arrange_cli.files.midi.repair import repair
+from arrange_cli.files.midi.text import printable
 from arrange_cli.music.timeline import MidiEvent, follow
 
 DEFAULT_TEMPO = 500_000  # microseconds a quarter
@@ -78,19 +79,9 @@ def ports(chunks: list[Chunk]) -> list[int]:
     return [min(sounding, default=0) if port is None else port for port in stated]
 
 
-def raw_text(message: Any) -> bytes:
-    """The bytes of a text or a name, which mido holds as one character each."""
-    return (message.name if hasattr(message, "name") else message.text).encode("latin-1")
-
-
-def text_event(tick: int, kind: str, raw: bytes) -> MidiEvent:
-    field = "name" if kind.endswith("_name") else "text"
-    return tick, mido.MetaMessage(kind, **{field: raw.decode("latin-1")})
-
-
 def shown(raw: bytes) -> str:
-    """Text that is safe to print and to put in XML. MIDI states no encoding; it is taken as UTF-8."""
-    return "".join(c for c in " ".join(raw.decode(errors="replace").split()) if c.isprintable()).strip()
+    """UTF-8, as text that is safe to print and to put in XML."""
+    return printable(raw.decode(errors="replace"))
 
 
 def dump(resolution: int, chunks: Iterable[Chunk]) -> bytes:

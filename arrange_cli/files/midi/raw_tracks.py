@@ -1,4 +1,4 @@
-"""Splitting a file's chunks into parts, one for each channel of a chunk, and pairing their notes."""
+"""Splitting a file's chunks into tracks, one for each channel of a chunk, and pairing their notes."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arrange_cli.files.midi.events import Chunk, is_attack, ports, raw_text, shown, tick_of
+from arrange_cli.files.limits import check_tracks
+from arrange_cli.files.midi.events import Chunk, is_attack, ports, tick_of
+from arrange_cli.files.midi.text import decoded, encoding_of, printable
 from arrange_cli.music.timeline import Lane, MidiEvent, TrackEvents
 
 BANK, VOLUME, PAN, EXPRESSION, PEDAL, RESET_CONTROLLERS = 0, 7, 10, 11, 64, 121
@@ -33,20 +35,21 @@ class RawTrack:
 class RawTracks:
     sounding: list[RawTrack]
     silent: list[RawTrack]  # channels of a chunk with controllers or programs and no notes
-    others: list[Chunk]  # each chunk's meta and system-exclusive events
+    others: list[Chunk]  # each chunk's meta and system-exclusive events, with their text decoded
     ports: list[int]
+    encoding: str
 
     def __post_init__(self) -> None:
         self.lanes: dict[Lane, list[RawTrack]] = defaultdict(list)
-        for part in self.sounding + self.silent:
-            self.lanes[part.source.lane].append(part)
+        for track in self.sounding + self.silent:
+            self.lanes[track.source.lane].append(track)
 
-    def changes(self, part: RawTrack, control: int, *, shared: bool = True) -> Changes:
-        """A controller as it reaches a part: from its own chunk and set-up chunks, else from others on its channel."""
-        mates = self.lanes[part.source.lane]
-        own = [mate for mate in mates if mate is part or not len(mate.notes)]
-        heard = mates if shared and control not in part.controls else own
-        heard = sorted(heard, key=lambda mate: mate is part)  # at one tick, its own has the last word
+    def changes(self, track: RawTrack, control: int, *, shared: bool = True) -> Changes:
+        """A controller as it reaches a track: from its own chunk and set-up chunks, else from others on its channel."""
+        mates = self.lanes[track.source.lane]
+        own = [mate for mate in mates if mate is track or not len(mate.notes)]
+        heard = mates if shared and control not in track.controls else own
+        heard = sorted(heard, key=lambda mate: mate is track)  # at one tick, its own has the last word
         return sorted((change for mate in heard for change in mate.controls.get(control, ())), key=tick_of)
 
 
@@ -67,31 +70,33 @@ def held_spans(changes: Changes, end: int) -> list[tuple[int, int]]:
     return spans if down is None else [*spans, (down, max(down, end))]
 
 
-def split(chunks: list[Chunk], resolution: int) -> RawTracks:
+def split(chunks: list[Chunk], resolution: int, encoding: str | None = None) -> RawTracks:
+    encoding = encoding or encoding_of(chunks)
     found, others = [], []
     chunk_ports = ports(chunks)
     for index, (chunk, port) in enumerate(zip(chunks, chunk_ports)):
         channels: dict[int, list[MidiEvent]] = defaultdict(list)
         for event in chunk:
             channels[-1 if event[1].is_meta else getattr(event[1], "channel", -1)].append(event)
-        others.append(channels.pop(-1, []))
+        others.append([(tick, decoded(message, encoding)) for tick, message in channels.pop(-1, [])])
         playing = sum(any(is_attack(m) for _, m in events) for events in channels.values())
         name = "" if index == 0 and playing > 1 else chunk_name(others[-1])  # else it is the song's name
         for channel, events in sorted(channels.items()):
             notes, controls = _pair(events, resolution // 8)
             found.append(RawTrack(TrackEvents(index, (port, channel), events), name, notes, controls))
-    sounding = [part for part in found if len(part.notes)]
-    last_attack = max((part.notes[-1, 0] for part in sounding), default=0)
-    music_ends = max((part.notes[:, 1].max() for part in sounding), default=0)
-    for part in sounding:
-        start, end = part.notes[:, 0], part.notes[:, 1]
-        track_ends = min(chunks[part.source.chunk][-1][0], max(music_ends, last_attack + 4 * resolution))
+    sounding = [track for track in found if len(track.notes)]
+    check_tracks(len(sounding))
+    last_attack = max((track.notes[-1, 0] for track in sounding), default=0)
+    music_ends = max((track.notes[:, 1].max() for track in sounding), default=0)
+    for track in sounding:
+        start, end = track.notes[:, 0], track.notes[:, 1]
+        track_ends = min(chunks[track.source.chunk][-1][0], max(music_ends, last_attack + 4 * resolution))
         end[:] = np.where(end < 0, np.maximum(start, track_ends), end)
-    return RawTracks(sounding, [part for part in found if not len(part.notes)], others, chunk_ports)
+    return RawTracks(sounding, [track for track in found if not len(track.notes)], others, chunk_ports, encoding)
 
 
 def chunk_name(chunk: Chunk) -> str:
-    names = (shown(raw_text(m)) for kind in ("track_name", "instrument_name") for _, m in chunk if m.type == kind)
+    names = (printable(m.name) for kind in ("track_name", "instrument_name") for _, m in chunk if m.type == kind)
     return next(filter(None, names), "")
 
 

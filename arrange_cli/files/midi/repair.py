@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from arrange_cli.errors import ArrangeError
-from arrange_cli.files.limits import check_tracks
+from arrange_cli.files.limits import check_chunks
 
 _NUMBER = re.compile(rb"[\x80-\xff]{0,3}[\x00-\x7f]")
 _SOUND_MESSAGES = re.compile(
@@ -47,7 +47,7 @@ def repair(data: bytes, warnings: list[str]) -> bytes:
         end = stated_end if _chunk_starts(data, stated_end) else data.find(b"MTrk", at + 8)
         track, at, closed = _mend_track(data, at + 8, len(data) if end < 0 else end)
         tracks.append(track)
-        check_tracks(len(tracks))
+        check_chunks(len(tracks))
         if not closed and end < 0 and stated_end > len(data) + len(b"\xff\x2f\0"):
             raise ArrangeError(f"the file is cut short in track {len(tracks)}; download or export it again")
         if not closed and end - at > 8:

@@ -5,8 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 import mido
+import numpy as np
 
 from arrange_cli.files.midi.events import Chunk, select
+from arrange_cli.files.midi.raw_tracks import Changes
+from arrange_cli.files.midi.tuning import shift_at
+from arrange_cli.music.keys import transpose_key
 from arrange_cli.music.metre import COMMON_TIME, QUARTER, SIXTEENTH, Metre
 from arrange_cli.music.song import Bar, Key
 from arrange_cli.rhythm.bars import TimeSignature, has_pickup
@@ -52,6 +56,19 @@ def read_key(onset: int, message: Any) -> Key:
 def key_message(key: Key) -> Any:
     fifths = key.fifths if abs(key.fifths) <= 7 else (key.fifths + 6) % 12 - 6
     return mido.MetaMessage.from_bytes([0xFF, 0x59, 2, fifths % 256, int(key.minor)])
+
+
+def transposed_keys(stated: Chunk, shifts: list[Changes], by: int = 0) -> Chunk:
+    """The key signature events moved by those shifts and `by` semitones, and stated anew where the shifts change."""
+    messages = dict(stated)
+    ticks = sorted({*messages, *(tick for changes in shifts for tick, _ in changes)})
+    found, key, latest = [], None, None
+    for tick, semitones in zip(ticks, shift_at(shifts, np.array(ticks, int)).tolist()):
+        key = read_key(0, messages[tick]) if tick in messages else key
+        if key and (tick in messages or semitones % 12 != latest):
+            found.append((tick, key_message(transpose_key(key, semitones + by))))
+        latest = semitones % 12
+    return found
 
 
 def metre_messages(bars: list[Bar]) -> list[tuple[int, Any]]:

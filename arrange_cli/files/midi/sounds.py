@@ -1,4 +1,4 @@
-"""What each part is played on, and which of its notes are heard for how long."""
+"""What each track is played on, and which of its notes are heard for how long."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from arrange_cli.files.midi.raw_tracks import (
     EXPRESSION,
     PEDAL,
     PROGRAM,
-    TUNING,
     VOLUME,
     Changes,
     RawTrack,
@@ -34,92 +33,81 @@ _STUCK, _LAST_CHORD = 32, 8  # quarters after the last attack
 LONGEST_PEDAL = 16  # quarters for which the pedal alone keeps a note sounding
 
 
-def assign_programs(parts: RawTracks) -> None:
-    """A part's program is the one under most of its notes; where the file gives none, its name decides."""
+def assign_programs(raw: RawTracks) -> None:
+    """A track's program is the one under most of its notes; where the file gives none, its name decides."""
     standards = set()
     switches: dict[Lane, Changes] = defaultdict(list)
-    for port, chunk in zip(parts.ports, parts.others):
+    for port, chunk in zip(raw.ports, raw.others):
         for tick, message in select([chunk], "sysex"):
             standards.add(sysex.reset_standard(message))
             if switch := sysex.drum_switch(message):
                 switches[port, switch[0]].append((tick, switch[1]))
     # A DAW's export often leaves every track on program 0 as well as on one channel.
-    unset = len({part.source.lane for part in parts.sounding}) == 1 < len(parts.sounding) and not any(
-        value for part in parts.sounding for _, value in part.controls.get(PROGRAM, ())
+    unset = len({track.source.lane for track in raw.sounding}) == 1 < len(raw.sounding) and not any(
+        value for track in raw.sounding for _, value in track.controls.get(PROGRAM, ())
     )
-    for part in parts.sounding:
-        programs = [] if unset else parts.changes(part, PROGRAM)
-        bank = _prevailing(parts.changes(part, BANK), part)
-        switched = sorted(switches[part.source.lane], key=tick_of)
-        if _prevailing(switched, part) if switched else _is_kit(part, bank, standards, bool(programs)):
-            part.program = DRUMS
+    for track in raw.sounding:
+        programs = [] if unset else raw.changes(track, PROGRAM)
+        bank = _prevailing(raw.changes(track, BANK), track)
+        switched = sorted(switches[track.source.lane], key=tick_of)
+        if _prevailing(switched, track) if switched else _is_kit(track, bank, standards, bool(programs)):
+            track.program = DRUMS
         elif bank == 64 and "XG" in standards:
-            part.program = _SOUND_EFFECT
+            track.program = _SOUND_EFFECT
         else:
-            part.program = _prevailing(programs, part) if programs else program_for_name(part.name) or 0
+            track.program = _prevailing(programs, track) if programs else program_for_name(track.name) or 0
 
 
-def _prevailing(changes: Changes, part: RawTrack) -> int:
-    values = value_at(changes, part.notes[:, 0], changes[0][1] if changes else 0)
+def _prevailing(changes: Changes, track: RawTrack) -> int:
+    values = value_at(changes, track.notes[:, 0], changes[0][1] if changes else 0)
     counts = np.bincount(values)
     return int(values[np.argmax(counts[values])])  # the earlier one in a tie
 
 
-def _is_kit(part: RawTrack, bank: int, standards: set[str | None], has_program: bool) -> bool:
-    if part.source.lane[1] == sysex.DRUM_CHANNEL:
+def _is_kit(track: RawTrack, bank: int, standards: set[str | None], has_program: bool) -> bool:
+    if track.source.lane[1] == sysex.DRUM_CHANNEL:
         return bank != _GM2_MELODIC
     if bank == _GM2_DRUMS or (bank in _XG_KITS and "XG" in standards):
         return True
-    on_kit_keys = np.isin(part.notes[:, 2], _KIT_KEYS).mean() > 0.8
+    on_kit_keys = np.isin(track.notes[:, 2], _KIT_KEYS).mean() > 0.8
     if bank in _XG_KITS:  # to GS, these are banks of instruments
         return bool(on_kit_keys) and "GS" not in standards
-    if names_a_kit(part.name):
-        return not has_program or (bool(on_kit_keys) and not any(v for _, v in part.controls.get(PROGRAM, ())))
-    plays_a_beat = all(np.isin(part.notes[:, 2], keys).mean() > 0.08 for keys in (36, (38, 40), 42))
-    return bool(on_kit_keys) and plays_a_beat and not has_program and program_for_name(part.name) is None
+    if names_a_kit(track.name):
+        return not has_program or (bool(on_kit_keys) and not any(v for _, v in track.controls.get(PROGRAM, ())))
+    plays_a_beat = all(np.isin(track.notes[:, 2], keys).mean() > 0.08 for keys in (36, (38, 40), 42))
+    return bool(on_kit_keys) and plays_a_beat and not has_program and program_for_name(track.name) is None
 
 
-def apply_tuning(parts: RawTracks) -> None:
-    """Move the notes that the file transposes, for their channel or for all, to the pitch that is heard."""
-    tunings = ((tick, sysex.master_tuning(message)) for tick, message in select(parts.others, "sysex"))
-    master = [(tick, semitones) for tick, semitones in tunings if semitones is not None]
-    for part in parts.sounding:
-        for changes in (master, parts.changes(part, TUNING)):
-            if changes and part.program != DRUMS:
-                shift = value_at(changes, part.notes[:, 0], 0)
-                part.notes[:, 2] = np.clip(part.notes[:, 2] + shift * (np.abs(shift) <= 24), 0, 127)
-
-
-def end_stuck_notes(parts: RawTracks, resolution: int) -> None:
+def end_stuck_notes(raw: RawTracks, resolution: int) -> None:
     """A last chord that is released long after the music stops does not make the song longer."""
-    last_attack = max(part.notes[-1, 0] for part in parts.sounding)
-    for part in parts.sounding:
-        part.notes[part.notes[:, 1] > last_attack + _STUCK * resolution, 1] = last_attack + _LAST_CHORD * resolution
+    last_attack = max(track.notes[-1, 0] for track in raw.sounding)
+    for track in raw.sounding:
+        track.notes[track.notes[:, 1] > last_attack + _STUCK * resolution, 1] = last_attack + _LAST_CHORD * resolution
 
 
-def drop_keyswitches(parts: RawTracks, resolution: int) -> list[str]:
-    """Take out the notes that only choose a sampler's articulation, with a line for each part that had any."""
+def drop_keyswitches(raw: RawTracks, resolution: int) -> list[str]:
+    """Take out the notes that only choose a sampler's articulation, with a line for each track that had any."""
     warnings = []
-    for index, part in enumerate(parts.sounding):
-        switches = _keyswitches(part, resolution)
+    for index, track in enumerate(raw.sounding):
+        switches = _keyswitches(track, resolution)
         if switches.any() and not switches.all():
-            part.notes = part.notes[~switches]
+            track.notes = track.notes[~switches]
             notes = "1 note" if switches.sum() == 1 else f"{switches.sum()} notes"
             warnings.append(f"track {index}: left out {notes} outside its instrument's range, as keyswitches")
     return warnings
 
 
-def _keyswitches(part: RawTrack, resolution: int) -> np.ndarray:
+def _keyswitches(track: RawTrack, resolution: int) -> np.ndarray:
     """A minority of the notes, outside the instrument's range and across a gap from the rest.
 
     Real parts stray there too, so the narrower the gap, the more they must look like notes not meant to be heard.
     """
-    start, end, pitch, velocity = part.notes.T
+    start, end, pitch, velocity = track.notes.T
     switches = np.zeros(len(pitch), bool)
-    instrument = None if part.program == DRUMS else for_program(part.program)
+    instrument = None if track.program == DRUMS else for_program(track.program)
     if instrument is None:
         return switches
-    changes_sound = len({program for _, program in part.controls.get(PROGRAM, ())}) > 1
+    changes_sound = len({program for _, program in track.controls.get(PROGRAM, ())}) > 1
     low, high = _PIANO_KEYS if changes_sound else instrument.range
     used = np.unique(pitch).tolist()
     for below, above in zip(used, used[1:]):
@@ -136,29 +124,29 @@ def _keyswitches(part: RawTrack, resolution: int) -> np.ndarray:
     return switches
 
 
-def _stuck(span: tuple[int, int], part: RawTrack, resolution: int) -> bool:
+def _stuck(span: tuple[int, int], track: RawTrack, resolution: int) -> bool:
     """A pedal that stays down for bars on end, through more notes than any chord has, was never meant to."""
     if span[1] - span[0] <= LONGEST_PEDAL * resolution:
         return False
-    under = (part.notes[:, 0] >= span[0]) & (part.notes[:, 0] < span[1])
-    return len(set((part.notes[under, 2] % 12).tolist())) > 5
+    under = (track.notes[:, 0] >= span[0]) & (track.notes[:, 0] < span[1])
+    return len(set((track.notes[under, 2] % 12).tolist())) > 5
 
 
-def pedalled_ends(parts: RawTracks, part: RawTrack, resolution: int) -> np.ndarray:
+def pedalled_ends(raw: RawTracks, track: RawTrack, resolution: int) -> np.ndarray:
     """Each note's end once the sustain pedal has held it."""
-    end = part.notes[:, 1]
-    mates = [mate for mate in parts.lanes[part.source.lane] if len(mate.notes)]
+    end = track.notes[:, 1]
+    mates = [mate for mate in raw.lanes[track.source.lane] if len(mate.notes)]
     two_hands = len(mates) == 2 and mates[0].program == mates[1].program
-    spans = held_spans(parts.changes(part, PEDAL, shared=two_hands), int(end.max()))
-    spans = [span for span in spans if not _stuck(span, part, resolution)]
+    spans = held_spans(raw.changes(track, PEDAL, shared=two_hands), int(end.max()))
+    spans = [span for span in spans if not _stuck(span, track, resolution)]
     if not spans:
         return end
     down, up = np.array([(-1, -1), *spans]).T
     lifted = up[np.searchsorted(down, end, "left") - 1]
-    return np.maximum(end, np.minimum(lifted, part.notes[:, 0] + LONGEST_PEDAL * resolution))
+    return np.maximum(end, np.minimum(lifted, track.notes[:, 0] + LONGEST_PEDAL * resolution))
 
 
-def gains(parts: RawTracks, part: RawTrack) -> np.ndarray:
-    starts = part.notes[:, 0]
-    volume = value_at(parts.changes(part, VOLUME), starts, 100)
-    return volume * value_at(parts.changes(part, EXPRESSION), starts, 127) / (100 * 127)
+def gains(raw: RawTracks, track: RawTrack) -> np.ndarray:
+    starts = track.notes[:, 0]
+    volume = value_at(raw.changes(track, VOLUME), starts, 100)
+    return volume * value_at(raw.changes(track, EXPRESSION), starts, 127) / (100 * 127)

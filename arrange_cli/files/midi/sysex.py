@@ -25,14 +25,30 @@ def reset_standard(message: Any) -> str | None:
     return next((name for name, pattern in _RESETS.items() if pattern.match(bytes(message.data))), None)
 
 
+def _part_setting(message: Any, gs_address: int, xg_address: int) -> tuple[int, int] | None:
+    """A part's channel and the value at that address. One message can set a run of addresses."""
+    data = bytes(message.data)
+    if (gs := _GS_PART.match(data)) and gs[1][0] < 0x20:
+        channel, offset, values = _GS_CHANNELS[gs[1][0] & 15], gs_address - gs[2][0], data[gs.start(3) :]
+        values = values[:-1] or values  # less the checksum
+    elif xg := _XG_PART.match(data):
+        is_bulk_dump = data[1] < 0x10
+        channel, offset, values = xg[1][0], xg_address - xg[2][0], data[xg.start(3) : -1 if is_bulk_dump else None]
+    else:
+        return None
+    return (channel, values[offset]) if 0 <= offset < len(values) else None
+
+
 def drum_switch(message: Any) -> tuple[int, bool] | None:
     """The channel that the message turns into a kit (True) or back into an instrument (False)."""
-    data = bytes(message.data)
-    if (gs := _GS_PART.match(data)) and gs[1][0] < 0x20 and gs[2] == b"\x15":
-        return _GS_CHANNELS[gs[1][0] & 15], gs[3] != b"\0"
-    if (xg := _XG_PART.match(data)) and xg[2] == b"\x07":
-        return xg[1][0], xg[3] != b"\0"
-    return None
+    found = _part_setting(message, gs_address=0x15, xg_address=0x07)
+    return (found[0], found[1] != 0) if found else None
+
+
+def key_shift(message: Any) -> tuple[int, int] | None:
+    """The channel that the message transposes, and the semitones."""
+    found = _part_setting(message, gs_address=0x16, xg_address=0x08)
+    return (found[0], found[1] - 64) if found else None
 
 
 def master_tuning(message: Any) -> int | None:

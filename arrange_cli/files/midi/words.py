@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from arrange_cli.files.midi.events import Chunk, raw_text, select, shown
+from arrange_cli.files.midi.events import Chunk, select
 from arrange_cli.files.midi.raw_tracks import RawTracks, chunk_name
+from arrange_cli.files.midi.text import printable
 
 _NO_TITLE = re.compile(
     r"\W*(untitled|unnamed|no ?name|new song|song|seq(uence)?|(midi |tempo |control |conductor |master )?track|"
@@ -14,23 +15,23 @@ _NO_TITLE = re.compile(
     r"winjammer demo|a winjammer.*|staff|g[ms].*(reset|on)|.*\.(mid|kar|wrk))?[\W\d]*",
     re.I,
 )
-_BREAKS = b" \t\r\n/\\\0"
-_NOT_SUNG = re.compile(rb"\s*(@|%|\{|\[.*\]\s*$|<.*>\s*$)")  # karaoke headers, chord names and stage directions
+_BREAKS = " \u3000\t\r\n/\\\0"
+_NOT_SUNG = re.compile(r"\s*(@|%|\{|\[.*\]\s*$|<.*>\s*$)")  # karaoke headers, chord names and stage directions
 _FEWEST_SYLLABLES = 12
 
 
 class RawSyllable(NamedTuple):
     tick: int
-    raw: bytes
+    text: str
     continues: bool
 
 
-def title(parts: RawTracks) -> str:
+def title(raw: RawTracks) -> str:
     """The karaoke header's title, else the first track's name where it is not an instrument's or a placeholder."""
-    headers = [raw_text(m)[2:] for _, m in select(parts.others, "text") if m.text.startswith("@T")]
-    names_a_part = len(parts.others) > 1 and any(part.source.chunk == 0 and part.name for part in parts.sounding)
-    names = [*map(shown, headers[:1]), "" if names_a_part else chunk_name(parts.others[0])]
-    return next((name for name in names if not _NO_TITLE.fullmatch(name) and "\ufffd" not in name), "")
+    headers = [m.text[2:] for _, m in select(raw.others, "text") if m.text.startswith("@T")]
+    names_a_track = len(raw.others) > 1 and any(track.source.chunk == 0 and track.name for track in raw.sounding)
+    names = [*map(printable, headers[:1]), "" if names_a_track else chunk_name(raw.others[0])]
+    return next((name for name in names if not _NO_TITLE.fullmatch(name)), "")
 
 
 def syllables(chunks: list[Chunk]) -> list[RawSyllable]:
@@ -44,19 +45,19 @@ def syllables(chunks: list[Chunk]) -> list[RawSyllable]:
 
 def _looks_sung(words: list[RawSyllable]) -> bool:
     """Text events are more often credits or chord names than lyrics."""
-    short = {word.tick for word in words if re.fullmatch(rb"[^\dA-G]\D{0,9}", word.raw)}
+    short = {word.tick for word in words if re.fullmatch(r"[^\dA-G]\D{0,9}", word.text)}
     return len(short) >= max(_FEWEST_SYLLABLES, 0.6 * len(words))
 
 
 def sung(chunk: Chunk, kind: str) -> list[RawSyllable]:
     """Words end at spaces where the file has any, as karaoke does; in a score's export, they go on at hyphens."""
-    texts = [(tick, raw_text(m).rstrip(b"\0")) for tick, m in chunk if m.type == kind]
-    texts = [(tick, raw) for tick, raw in texts if raw and not _NOT_SUNG.match(raw)]
-    spaced = sum(raw.strip(b" ") != raw for _, raw in texts) > len(texts) / 5
+    texts = [(tick, m.text.rstrip("\0")) for tick, m in chunk if m.type == kind]
+    texts = [(tick, text) for tick, text in texts if text and not _NOT_SUNG.match(text)]
+    spaced = sum(text.strip(" ") != text for _, text in texts) > len(texts) / 5
     found = []
-    for (tick, raw), (_, following) in zip(texts, [*texts[1:], (0, b" ")]):
-        hyphen = raw.rstrip(_BREAKS).endswith(b"-") or following.startswith(b"-")
-        joined = spaced and raw[-1] not in _BREAKS and following[0] not in _BREAKS
-        if bare := raw.strip(_BREAKS + b"-_"):
+    for (tick, text), (_, following) in zip(texts, [*texts[1:], (0, " ")]):
+        hyphen = text.rstrip(_BREAKS).endswith("-") or following.startswith("-")
+        joined = spaced and text[-1] not in _BREAKS and following[0] not in _BREAKS
+        if bare := printable(text.strip(_BREAKS + "-_")):
             found.append(RawSyllable(tick, bare, hyphen or joined))
     return found

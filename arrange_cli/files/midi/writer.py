@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 from typing import Any
@@ -11,12 +12,13 @@ import mido
 
 from arrange_cli.files.midi import signatures, sysex
 from arrange_cli.files.midi.copying import TIME_LINE, surviving_chunks
-from arrange_cli.files.midi.events import Chunk, dump, select, text_event
-from arrange_cli.files.midi.raw_tracks import EXPRESSION, PAN, PEDAL, VOLUME
-from arrange_cli.music.keys import transpose_key
+from arrange_cli.files.midi.events import Chunk, dump, select
+from arrange_cli.files.midi.raw_tracks import EXPRESSION, PAN, PEDAL, VOLUME, Changes
+from arrange_cli.files.midi.text import text_message
+from arrange_cli.files.midi.tuning import master_shift, shift_at
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.song import Lyric, Part, Piece, Tempo, Time, Track, as_part, without_overlaps
-from arrange_cli.music.timeline import Lane, MidiEvent, Timeline
+from arrange_cli.music.timeline import Lane, Timeline
 from arrange_cli.rhythm.bars import has_pickup
 
 RESOLUTION = 480
@@ -38,11 +40,12 @@ def midi_bytes(song: Piece) -> bytes:
     elif song.timeline:
         far = line.to_ticks(song.bars[-1].end + _AFTERMATH)
         marks = [event for event in select(line.chunks, *TIME_LINE) if event[0] <= far]
-        old = {0: [text_event(0, "track_name", song.title.encode()), *marks]}
+        old = {0: [(0, text_message("track_name", song.title, line.encoding)), *marks]}
     else:
         old = {0: _conductor(song, line)}
+    master = master_shift(old.values())
     if song.timeline:
-        old = _restated(old, song, line)
+        old = _restated(old, song, line, master)
     resets = [tick for tick, message in select(old.values(), "sysex") if sysex.reset_standard(message)]
     ported = any(port for port, _ in lanes.values())
 
@@ -50,8 +53,9 @@ def midi_bytes(song: Piece) -> bytes:
     for k, track in enumerate(song.tracks):
         if k in lanes:
             part, (port, channel) = as_part(track), lanes[k]
+            part = _under_master_shift(part, master, line)
             route = [(0, mido.MetaMessage("midi_port", port=port))] if ported else []
-            name = text_event(0, "track_name", track.name.encode())
+            name = (0, text_message("track_name", track.name, line.encoding))
             chunks.append([name, *route, *_set_up(part, channel, resets), *_performance(part, channel, line)])
             continue
         # The source's chunks without notes stay among their neighbours.
@@ -89,28 +93,35 @@ def _conductor(song: Piece, line: Timeline) -> Chunk:
     return _timed(
         line,
         [
-            text_event(0, "track_name", song.title.encode()),
+            (0, text_message("track_name", song.title, line.encoding)),
             (0, mido.MetaMessage("sequencer_specific", data=stamp)),
             *signatures.metre_messages(song.bars),
             *((t.onset, mido.MetaMessage("set_tempo", tempo=min(mido.bpm2tempo(t.bpm), 0xFFFFFF))) for t in tempos),
             *((key.onset, signatures.key_message(key)) for key in song.keys),
-            *(text_event(mark.onset, "marker", mark.text.encode()) for mark in song.marks),
+            *((mark.onset, text_message("marker", mark.text, line.encoding)) for mark in song.marks),
             *_sung(sung, line),
             (song.bars[-1].end if song.bars else 0, mido.MetaMessage("end_of_track")),
         ],
     )
 
 
-def _restated(chunks: dict[int, Chunk], song: Piece, line: Timeline) -> dict[int, Chunk]:
-    """The source's chunks in the song's key, and with its bars where the user corrected them."""
+def _under_master_shift(part: Part, master: Changes, line: Timeline) -> Part:
+    """A master transposition stays for the copied tracks. New notes are written so that it brings them to pitch."""
+    if part.drums or not master:
+        return part
+    shifts = shift_at([master], line.to_ticks([note.onset for note in part.notes])).tolist()
+    return replace(part, notes=[note._replace(pitch=note.pitch - by) for note, by in zip(part.notes, shifts)])
 
-    def moved(tick: int, message: Any) -> MidiEvent:
-        if message.type != "key_signature":
-            return tick, message
-        return tick, signatures.key_message(transpose_key(signatures.read_key(0, message), song.transposed))
 
-    if song.transposed:
-        chunks = {index: [moved(*event) for event in chunk] for index, chunk in chunks.items()}
+def _restated(chunks: dict[int, Chunk], song: Piece, line: Timeline, master: Changes) -> dict[int, Chunk]:
+    """The source's chunks in the key that the new notes are written in, and with any bars that the user corrected."""
+    copied = song.copied
+    all_copied = bool(copied) and all(track.drums or k in copied for k, track in enumerate(song.tracks))
+    if song.transposed or (line.key_shift and not all_copied):
+        shifts = [line.key_shift, [(tick, -semitones) for tick, semitones in master]]
+        keys = signatures.transposed_keys(select(chunks.values(), "key_signature"), shifts, song.transposed)
+        chunks = {index: [e for e in chunk if e[1].type != "key_signature"] for index, chunk in chunks.items()}
+        chunks[0] += keys
     if line.rebarred:
         chunks = {index: [e for e in chunk if e[1].type != "time_signature"] for index, chunk in chunks.items()}
         chunks[0] += _timed(line, signatures.metre_messages(song.bars))
@@ -119,10 +130,7 @@ def _restated(chunks: dict[int, Chunk], song: Piece, line: Timeline) -> dict[int
 
 def _sung(lyrics: list[Lyric], line: Timeline) -> list[tuple[Time, Any]]:
     """A hyphen follows a syllable whose word goes on, and a space any other."""
-    raws = [line.syllables.get((lyric.onset, lyric.text), lyric.text.encode()) for lyric in lyrics]
-    return [
-        (s.onset, text_event(0, "lyrics", raw + (b"-" if s.continues else b" "))[1]) for s, raw in zip(lyrics, raws)
-    ]
+    return [(s.onset, text_message("lyrics", s.text + ("-" if s.continues else " "), line.encoding)) for s in lyrics]
 
 
 @lru_cache(4096)
