@@ -53,12 +53,21 @@ class Arrangement:
     inputs: tuple[Path, ...]
 
     def save(
-        self, path: File, *, parts: bool = False, chords: bool = False, soundfont: File | None = None
+        self,
+        path: File,
+        *,
+        parts: bool = False,
+        chords: bool = False,
+        soundfont: File | None = None,
+        replace: bool = True,
     ) -> list[Path]:
         """Write the format that the extension names, never over an input. Returns the files written."""
-        refuse_inputs(Path(path), self.inputs)
+        if replace:
+            refuse_inputs(Path(path), self.inputs)
         font = None if soundfont is None else Path(soundfont)
-        return write_song(self.song, self.source, Path(path), parts=parts, chords=chords, soundfont=font)
+        return write_song(
+            self.song, self.source, Path(path), parts=parts, chords=chords, soundfont=font, new=not replace
+        )
 
 
 def check_request(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 from typing import Annotated
@@ -41,6 +42,9 @@ def arrange(
 def main() -> None:
     """Bad input ends in one line and a status of 1; a misused option, of 2; an interruption, of 130."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # it is closed, and the next file to be opened must not take its number
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     try:
         status = app(prog_name="arrange", standalone_mode=False)
     except ArrangeError as error:

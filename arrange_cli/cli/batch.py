@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ import typer
 from arrange_cli.api import Arrangement, Job, check_request, new_seed
 from arrange_cli.cli.messages import complain, plain, say, show_table, warn_of
 from arrange_cli.errors import ArrangeError
-from arrange_cli.files.output_names import free_name, refuse_inputs
+from arrange_cli.files.output_names import refuse_inputs
 from arrange_cli.files.write import check_output
 from arrange_cli.model.loading import load_engine
 from arrange_cli.music.keys import pitch_name
@@ -35,7 +35,6 @@ class Batch:
     soundfont: Path | None
     weights: str | None
     device: str
-    written: set[Path] = field(default_factory=set)
 
     def run(self) -> None:
         self._check()
@@ -52,9 +51,9 @@ class Batch:
             try:
                 with _progress_bar(song.name) as progress:
                     arrangements = job.run(range(first, first + self.variations), engine, progress)
-                _summarize(song, arrangements[0])
                 for arrangement, own in zip(arrangements, paths):
                     self._save(arrangement, own)
+                _summarize(song, arrangements[0])
             except ArrangeError as error:
                 failed = self._report(song, error)
         if failed:
@@ -88,16 +87,20 @@ class Batch:
             path = path.with_name(path.name.replace("{song}", song.stem)) if path == output else path
             for number, own in enumerate(found, 1):
                 name = path.with_stem(f"{path.stem}-v{number}") if self.variations > 1 else path
-                own.append(name if name == output else free_name(name, self.written))
-                refuse_inputs(own[-1], inputs)
-                check_output(own[-1], parts=self.parts, soundfont=self.soundfont)
-                self.written.add(own[-1])
+                own.append(name)
+                if name == output:
+                    refuse_inputs(name, inputs)
+                check_output(name, parts=self.parts, soundfont=self.soundfont, new=name != output)
         return found
 
     def _save(self, arrangement: Arrangement, paths: list[Path]) -> None:
         for path in paths:
-            for file in arrangement.save(path, parts=self.parts, chords=self.chords, soundfont=self.soundfont):
-                say(f"wrote {file}" + (f" (seed {arrangement.seed})" if file == paths[0] else ""))
+            typed = path in self.outputs and self.variations == 1 and "{song}" not in path.name
+            files = arrangement.save(
+                path, parts=self.parts, chords=self.chords, soundfont=self.soundfont, replace=typed
+            )
+            for file in files:
+                say(f"wrote {file}" + (f" (seed {arrangement.seed})" if (path, file) == (paths[0], files[0]) else ""))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from arrange_cli.cli import options as o
-from arrange_cli.cli.messages import say, show_table, warn_of
+from arrange_cli.cli.messages import answer, say, show_table, warn_of
 
 
 def inspect(
@@ -39,7 +39,7 @@ def inspect(
             for k, t in enumerate(read.tracks)
         ]
         facts = {"bars": len(read.bars), "key": key, "metres": metres, "tempo": round(read.bpm, 2), "melody": melody}
-        print(json.dumps(facts | {"pickup": read.pickup / 12, "tracks": tracks} | timed_labels(read), indent=2))
+        answer(json.dumps(facts | {"pickup": read.pickup / 12, "tracks": tracks} | timed_labels(read), indent=2) + "\n")
         return
     upbeat = f" with a pickup of {read.pickup / 12:g} quarters" if read.pickup else ""
     say(f"{read.title}: {len(read.bars)} bars of {', '.join(metres)}{upbeat}, {key}, {read.bpm:.0f} bpm")

@@ -29,10 +29,22 @@ def _arrange(
     **request: Any,
 ) -> None:
     from arrange_cli.cli.batch import Batch
+    from arrange_cli.files.output_names import typed_output
 
     request |= {"melody": melody, "difficulty": difficulty, "creativity": creativity}
     request |= {"redo": redo, "earlier": earlier, "pickup": pickup, "metre": metre}
-    Batch(songs, output or [], request, seed, variations, parts, chords, soundfont, weights, device).run()
+    Batch(
+        songs,
+        list(map(typed_output, output or [])),
+        request,
+        seed,
+        variations,
+        parts,
+        chords,
+        soundfont,
+        weights,
+        device,
+    ).run()
 
 
 def _with_shared_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 Song = Annotated[Path, Argument(metavar="SONG", help="A MIDI or MusicXML file.")]
 Songs = Annotated[list[Path], Argument(metavar="SONG...", help="MIDI or MusicXML files.")]
 Outputs = Annotated[
-    list[Path] | None,
+    list[str] | None,
     Option(
         "--output",
         "-o",

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from arrange_cli.cli import options as o
-from arrange_cli.cli.messages import say, warn_of
+from arrange_cli.cli.messages import answer, say, warn_of
 from arrange_cli.errors import ArrangeError
 
 
@@ -30,7 +30,7 @@ def tokenize(
     warn_of(song, read)
     tokens = text.tokenize(read, normalizing_shift(song_key(read)) if normalize else 0)
     if output is None:
-        print(tokens, end="")
+        answer(tokens)
     else:
         refuse_inputs(output, [song])
         write_atomically(output, tokens.encode())
@@ -44,7 +44,7 @@ def detokenize(
     ] = None,
 ) -> None:
     """Turn REMI-z tokens back into a song."""
-    from arrange_cli.files.output_names import free_name, refuse_inputs
+    from arrange_cli.files.output_names import refuse_inputs
     from arrange_cli.files.write import write_song
     from arrange_cli.remiz import text
 
@@ -55,7 +55,7 @@ def detokenize(
         raise ArrangeError(f"cannot read {tokens}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise ArrangeError(f"{tokens} is not UTF-8 text") from error
-    output = output or free_name(Path(f"{'tokens' if piped else tokens.stem}.mid"))
-    refuse_inputs(output, [tokens])
-    write_song(song, song, output)
-    say(f"wrote {output}")
+    if output:
+        refuse_inputs(output, [tokens])
+    (written,) = write_song(song, song, output or Path(f"{'tokens' if piped else tokens.stem}.mid"), new=not output)
+    say(f"wrote {written}")

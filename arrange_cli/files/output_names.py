@@ -1,10 +1,9 @@
-"""Choosing output names that cost the user no file."""
+"""Refusing output names that would cost the user a file, or that mean something else."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable
-from itertools import count
+from collections.abc import Iterable
 from pathlib import Path
 
 from arrange_cli.errors import ArrangeError
@@ -16,7 +15,8 @@ def refuse_inputs(output: Path, inputs: Iterable[Path]) -> None:
         raise ArrangeError(f"{output} is an input, and is never overwritten; choose another output")
 
 
-def free_name(path: Path, taken: Collection[Path] = ()) -> Path:
-    """`path`, or the first of name-2, name-3 and so on that neither exists nor is `taken`."""
-    numbered = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in count(1))
-    return next(each for each in numbered if not os.path.lexists(each) and each not in taken)
+def typed_output(name: str | os.PathLike[str]) -> Path:
+    """A name that ends in a slash is a folder's, which a Path would forget."""
+    if os.fspath(name).endswith(("/", os.sep)) and not os.path.isdir(name):
+        raise ArrangeError(f"there is no folder {os.fspath(name)}")
+    return Path(name)

@@ -3,33 +3,40 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from arrange_cli.errors import ArrangeError, require
-from arrange_cli.files.atomic import write_atomically
+from arrange_cli.files.atomic import write_atomically, write_new, writing
+from arrange_cli.files.render.part_files import part_path, sealed
 from arrange_cli.music.song import Piece
 
 EXTENSIONS = (".mid", ".midi", ".musicxml", ".xml", ".mxl", ".pdf", ".wav", ".mp3", ".html")
 
 
-def check_output(path: Path, *, parts: bool = False, soundfont: Path | None = None) -> None:
+def check_output(path: Path, *, parts: bool = False, soundfont: Path | None = None, new: bool = False) -> None:
     """Refuse, before the slow work, an output that could not be written. `parts` matters only to a PDF."""
     extension = path.suffix.lower()
-    try:
-        if path.is_dir():
+    with writing(path):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()  # a loop of links fails here
+        if path.is_dir() and not new:
             raise ArrangeError(f"cannot write {path}: it is a folder")
         if extension not in EXTENSIONS:
-            raise ArrangeError(f"cannot write {path}: the name must end in one of {' '.join(EXTENSIONS)}")
-        folders = [path.resolve().parent, *([path.parent] if parts and extension == ".pdf" else [])]
-        for folder in folders:
+            cause = "the name" if extension else "there is no such folder, and a file's name"
+            raise ArrangeError(f"cannot write {path}: {cause} must end in one of {' '.join(EXTENSIONS)}")
+        for folder in [Path(os.path.realpath(path)).parent, *([path.parent] if parts and extension == ".pdf" else [])]:
             if not folder.is_dir():
                 raise ArrangeError(f"cannot write {path}: there is no folder {folder}")
             if not os.access(folder, os.W_OK | os.X_OK):
                 raise ArrangeError(f"cannot write {path}: the folder is read-only")
-        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+        if not new and path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
             raise ArrangeError(f"cannot write {path}: it is read-only, or not an ordinary file")
-    except OSError as error:
-        raise ArrangeError(f"cannot write {path}: {error.strerror}") from error
+    check_format(extension, soundfont)
+
+
+def check_format(extension: str, soundfont: Path | None) -> None:
+    """Refuse a format whose extra is not installed, and a SoundFont that is none."""
     if extension == ".pdf":
         require("pdf", "a PDF", "typst")
     if extension in (".wav", ".mp3", ".html"):
@@ -61,17 +68,39 @@ def write_song(
     parts: bool = False,
     chords: bool = False,
     soundfont: Path | None = None,
+    new: bool = False,
 ) -> list[Path]:
-    """Write `path`, and with `parts` a file for each player beside a PDF. Returns what was written."""
-    check_output(path, parts=parts, soundfont=soundfont)
+    """Write `path`, and with `parts` a file for each player beside a PDF. Returns what was written.
+
+    With `new`, a file that is there stays, and the output takes a free name.
+    """
+    check_output(path, parts=parts, soundfont=soundfont, new=new)
     extension = path.suffix.lower()
-    if extension == ".pdf":
-        return _write_pdf(arrangement, path, parts, chords)
-    write_atomically(path, _contents(extension, arrangement, source, chords, soundfont))
-    return [path]
+    data = contents(extension, arrangement, source, chords, soundfont)
+    players = _player_pdfs(arrangement, chords) if parts and extension == ".pdf" else []
+    written = [save(path, data, new=new)]
+    for player, pdf in players:
+        written.append(part_path(written[0], player, written))
+        write_atomically(written[-1], sealed(pdf, written[0]))
+    return written
 
 
-def _contents(extension: str, arrangement: Piece, source: Piece, chords: bool, soundfont: Path | None) -> bytes:
+def save(path: Path, data: bytes, *, new: bool) -> Path:
+    if new:
+        return write_new(path, data)
+    write_atomically(path, data)
+    return path
+
+
+def _player_pdfs(arrangement: Piece, chords: bool) -> list[tuple[str, bytes]]:
+    from arrange_cli.files.notation.layout import lay_out
+    from arrange_cli.files.render.pdf import pdf_bytes
+
+    score = lay_out(arrangement, chords=chords)
+    return [(part.player.name, pdf_bytes(score, part)) for part in score.parts]
+
+
+def contents(extension: str, arrangement: Piece, source: Piece, chords: bool, soundfont: Path | None) -> bytes:
     if extension in (".mid", ".midi"):
         from arrange_cli.files.midi.writer import midi_bytes
 
@@ -88,19 +117,9 @@ def _contents(extension: str, arrangement: Piece, source: Piece, chords: bool, s
     from arrange_cli.files.musicxml.writer import musicxml_text, mxl_bytes
     from arrange_cli.files.notation.layout import lay_out
 
+    if extension == ".pdf":
+        from arrange_cli.files.render.pdf import pdf_bytes
+
+        return pdf_bytes(lay_out(arrangement, chords=chords))
     text = musicxml_text(lay_out(arrangement, chords=chords))
     return mxl_bytes(text) if extension == ".mxl" else text.encode()
-
-
-def _write_pdf(arrangement: Piece, path: Path, parts: bool, chords: bool) -> list[Path]:
-    from arrange_cli.files.notation.layout import lay_out
-    from arrange_cli.files.render.part_files import part_path, sealed
-    from arrange_cli.files.render.pdf import pdf_bytes
-
-    score = lay_out(arrangement, chords=chords)
-    files = {path: pdf_bytes(score)}
-    for part in score.parts if parts else ():
-        files[part_path(path, part.player.name, files)] = sealed(pdf_bytes(score, part), path)
-    for name, data in files.items():
-        write_atomically(name, data)
-    return list(files)
