@@ -111,6 +111,12 @@ def test_writers_wait_for_those_they_need_and_errors_surface(engine):
         ("model.safetensors", lambda data: b"\x80\x04a pickle", "damaged"),
         ("config.json", lambda data: b"[]", "damaged"),
         ("config.json", lambda data: data.replace(b"512", b"256"), "shape"),
+        ("config.json", lambda data: data.replace(b'layers": 9', b'layers": 8'), "no place for model.layers.8"),
+        ("config.json", lambda data: data.replace(b'layers": 9', b'layers": 10'), "model.layers.9.* is missing"),
+        ("config.json", lambda data: data.replace(b'layers": 9', b'layers": 9e9'), "does not hold 9000000000 layers"),
+        ("config.json", lambda data: data.replace(b'layers": 9', b'layers": 0'), "num_hidden_layers is 0"),
+        ("config.json", lambda data: data.replace(b'value_heads": 2', b'value_heads": 4'), "shape"),
+        ("config.json", lambda data: data.replace(b"10000.0", b"NaN"), "rope_theta is nan"),
         ("config.json", lambda data: data.replace(b'"format_version": 1', b'"format_version": 2'), "upgrade"),
     ],
 )

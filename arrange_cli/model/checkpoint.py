@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from arrange_cli.remiz.vocabulary import WORDS
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent.parent / "weights"
 CONFIG_FILE, WEIGHTS_FILE = "config.json", "model.safetensors"
+_DAMAGE = (OSError, ValueError, TypeError, KeyError, AttributeError, OverflowError, safetensors.SafetensorError)
 
 
 @dataclass(frozen=True)
@@ -106,22 +108,35 @@ def load_checkpoint(weights: str | Path | None = None) -> Checkpoint:
         config = Config(**{name: type(usual)(stored[name]) for name, usual in asdict(Config()).items()})
         checkpoint = Checkpoint(config, safetensors.numpy.load_file(folder / WEIGHTS_FILE))
         _verify(checkpoint)
-    except (OSError, ValueError, TypeError, KeyError, AttributeError, safetensors.SafetensorError) as error:
+    except _DAMAGE as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else " ".join(str(error).split())
         raise ArrangeError(f"the checkpoint {weights or folder} is damaged or not one of ours: {cause}") from error
     return checkpoint
 
 
 def _verify(checkpoint: Checkpoint) -> None:
-    if checkpoint.config.vocab_size < len(WORDS):
-        raise ValueError("its vocabulary is too small")
-    for name, shape in checkpoint.config.shapes().items():
+    _verify_config(checkpoint.config, len(checkpoint.tensors))
+    shapes = checkpoint.config.shapes()
+    scales = {f"{name}_scale" for name in shapes if checkpoint.tensors[name].dtype == np.int8}
+    if spare := checkpoint.tensors.keys() - shapes.keys() - scales:
+        raise ValueError(f"its {CONFIG_FILE} has no place for {min(spare)}")
+    for name, shape in shapes.items():
         tensor = checkpoint.tensors[name]
         if tensor.shape != shape:
             raise ValueError(f"{name} has the shape {tensor.shape}, not {shape}")
         numbers = checkpoint.tensors[f"{name}_scale"].reshape(shape[0]) if tensor.dtype == np.int8 else tensor
         if not np.isfinite(numbers).all():
             raise ValueError(f"{name} holds values that are not numbers")
+
+
+def _verify_config(config: Config, tensors: int) -> None:
+    for name, value in asdict(config).items():
+        if not 0 < value < math.inf:
+            raise ValueError(f"its {name} is {value}")
+    if config.num_hidden_layers > tensors:
+        raise ValueError(f"it does not hold {config.num_hidden_layers} layers")
+    if config.vocab_size < len(WORDS):
+        raise ValueError("its vocabulary is too small")
 
 
 def _locate(weights: str | Path) -> Path:
