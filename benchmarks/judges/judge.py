@@ -5,8 +5,8 @@ Prints one JSON object. Both files must share one time line; notes are compared 
 These figures catch broken output. They do not prove that it is musical: read the score too.
 
   out_of_range   share of notes outside their instrument's sounding range
-  unplayable     share of attacks that one player cannot make: a chord on a wind, more than two notes or a wide stop on a
-                 bowed string, more than six on a guitar, a piano chord that two hands spanning a ninth cannot hold
+  unplayable     share of attacks that one player cannot make: a chord on a wind, more than two notes or a wide stop on
+                 a bowed string, more than six on a guitar, a piano chord that two hands spanning a ninth cannot hold
                  (all tracks of one piano-only file count as one piano), more than two hand-struck drums
   melody_kept    share of the source melody's (time, pitch class) found in the arrangement (needs --melody)
   melody_on_top  share of those with no other part attacking above them
