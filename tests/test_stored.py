@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pretty_midi
 import pytest
+import safetensors.numpy
 from conftest import ROOT
+from sittings import sitting
 
 
 @pytest.fixture
@@ -41,15 +43,16 @@ def test_a_token_file_detokenizes(stored):
 
 
 def test_a_stopped_run_resumes_and_serves_as_weights(stored):
-    def log():
-        return json.loads(Path("stopped-run/log.json").read_text())
-
     assert stored("piano waltz.mid --weights stopped-run -o before.mid")[0] == 0
-    stopped = log()
-    command = "train --stage pretrain --preset tiny --data songs --out stopped-run --steps 400 --cache cache"
-    assert stored(command)[0] == 0
-    assert log()[:2] == stopped
-    assert log()[-1]["step"] == 400
-    assert log()[-1]["loss"] < stopped[-1]["loss"]
+    stopped = json.loads(Path("stopped-run/log.json").read_text())
+    command = "--stage pretrain --preset tiny --data songs --out stopped-run --steps 400"
+    assert "resuming after step 100" in sitting(command)
+    assert "400 steps" in sitting(command)
+    log = json.loads(Path("stopped-run/log.json").read_text())
+    assert log[:2] == stopped
+    assert [report["step"] for report in log[2:]] == [101, 102]
+    assert log[-1]["loss"] < stopped[-1]["held_out"]["plain"]
+    state = safetensors.numpy.load_file("stopped-run/state.safetensors")
+    assert {float(count) for name, count in state.items() if name.endswith("/step")} == {102}
     assert stored("piano waltz.mid --weights stopped-run -o after.mid")[0] == 0
     assert notes_by_bar("after.mid")

@@ -1,4 +1,8 @@
 import lzma
+import random
+import shutil
+import subprocess
+import sys
 import zipfile
 from dataclasses import replace
 
@@ -8,13 +12,13 @@ from building import musicxml, xml_attributes, xml_note
 from conftest import ROOT
 from corpora import band_song, corpus_of, names, song_bytes, write_songs
 
-from arrange_cli.errors import ArrangeError
 from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import read_song
 from arrange_cli.music.passage import passage_of
 from arrange_cli.training.corpus import pack, read_shard, unpack
 from arrange_cli.training.data import prepare
 from arrange_cli.training.data.intake import record_of, title_of
+from arrange_cli.training.data.sources import digest, find_entries
 
 
 @pytest.fixture
@@ -70,17 +74,18 @@ def test_folders_archives_and_scores_are_read_and_the_rest_is_counted(tmp_path, 
 
 def test_the_cache_is_reused_and_follows_a_changed_file(tmp_path, cache, monkeypatch):
     folder = write_songs(tmp_path / "songs", range(12))
-    first, read, reader = corpus_of(folder, cache), [], prepare.read_record
-    monkeypatch.setattr(prepare, "read_record", lambda entry: read.append(entry) or reader(entry))
-    assert corpus_of(folder, cache).digest() == first.digest() and not read
+    first, read, reader = corpus_of(folder, cache), [], prepare.read_records
+    monkeypatch.setattr(prepare, "read_records", lambda entry: read.append(entry) or reader(entry))
+    assert np.array_equal(corpus_of(folder, cache).table, first.table) and not read
     (folder / "song 3.mid").write_bytes(song_bytes(99, bars=20))
     assert corpus_of(folder, cache).table["bars"].max() == 20
     assert 0 < len(read) < 12
 
 
 def test_moving_the_songs_changes_neither_order_nor_splits(tmp_path, cache):
-    before = corpus_of(write_songs(tmp_path / "here", range(6)), cache).digest()
-    assert corpus_of((tmp_path / "here").rename(tmp_path / "there"), cache).digest() == before
+    before = corpus_of(write_songs(tmp_path / "here", range(6)), cache)
+    after = corpus_of((tmp_path / "here").rename(tmp_path / "there"), cache)
+    np.testing.assert_equal(after.roster(), before.roster())
 
 
 def test_songs_that_all_bear_one_name_are_still_split(tmp_path, cache):
@@ -123,11 +128,71 @@ def test_a_packed_corpus_is_taken_as_it_is(tmp_path, cache):
     np.testing.assert_array_equal(corpus.record(2).notes[1], records[2].notes[1])
 
 
-@pytest.mark.parametrize(("name", "words"), [("corpus-0.xz", "is damaged"), ("songs.zip", "cannot read")])
-def test_a_damaged_shard_or_archive_is_one_line(tmp_path, cache, name, words):
-    (tmp_path / name).write_bytes(b"nothing of the kind")
-    with pytest.raises(ArrangeError, match=words):
-        corpus_of(tmp_path / name, cache)
+def zipped(path, seeds):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for seed in seeds:
+            archive.writestr(f"song {seed}.mid", song_bytes(seed))
+    return path
+
+
+def test_what_is_damaged_is_counted_and_the_rest_is_prepared(tmp_path, cache):
+    folder = write_songs(tmp_path / "songs", [0, 1])
+    (folder / "corpus-0.xz").write_bytes(b"nothing of the kind")
+    (folder / "cut.zip").write_bytes(zipped(tmp_path / "whole.zip", [2]).read_bytes()[:-30])
+    spoilt = bytearray(zipped(folder / "spoilt.zip", [3, 4]).read_bytes())
+    spoilt[60:70] = bytes(10)
+    (folder / "spoilt.zip").write_bytes(spoilt)
+    (folder / "gone.mid").symlink_to("nowhere.mid")
+    corpus = prepare.every_song(corpus_of(folder, cache))
+    assert names(corpus) == ["song 0.mid", "song 1.mid", "song 4.mid"]
+    assert corpus.skipped == {"unreadable": 2, "unreadable archive (cut.zip)": 1, "unreadable shard (corpus-0.xz)": 1}
+
+
+def test_no_damage_to_an_archives_directory_hides_the_other_songs(tmp_path):
+    folder, dice = write_songs(tmp_path / "songs", [0]), random.Random(0)
+    whole = zipped(tmp_path / "whole.zip", [1, 2]).read_bytes()
+    for _ in range(300):
+        spoilt = bytearray(whole)
+        for place in dice.sample(range(whole.index(b"PK\1\2"), len(whole)), 3):
+            spoilt[place] = dice.randrange(256)
+        (folder / "spoilt.zip").write_bytes(spoilt)
+        assert find_entries([folder])[0].name.name == "song 0.mid"
+
+
+def test_the_digest_of_files_follows_their_contents_alone(tmp_path):
+    loose = digest(find_entries([write_songs(tmp_path / "songs", [0, 1])]))
+    assert digest(find_entries([zipped(tmp_path / "songs.zip", [1, 0])])) == loose
+    assert digest(find_entries([zipped(tmp_path / "others.zip", [0, 2])])) != loose
+
+
+def test_the_digest_and_the_origins_are_those_that_runs_have_stored(cache):
+    songs = ROOT / "tests/stored/0.1.0/songs"
+    assert digest(find_entries([songs])) == "d886d8f2977c6e01"
+    assert corpus_of(songs / "waltz.mid", cache).roster().origins.tolist() == [824432139506081150]
+
+
+def test_the_cache_does_not_serve_what_another_reader_prepared(tmp_path):
+    def bars():
+        script = """
+import sys
+from pathlib import Path
+from arrange_cli.training.data import prepare, sources
+print(*prepare.prepare(sources.find_entries([Path("songs")]), Path("cache")).table["bars"])
+print(*(module.__file__ for name, module in sys.modules.items() if name.startswith("arrange_cli.")))
+"""
+        done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
+        return done.stdout.splitlines()
+
+    package = tmp_path / "arrange_cli"
+    shutil.copytree(prepare.PACKAGE, package, ignore=shutil.ignore_patterns("model.safetensors"))
+    write_songs(tmp_path / "songs", [0])
+    count, modules = bars()
+    assert count == "16"
+    used = {path.removeprefix(f"{package}/") for path in modules.split()}
+    assert {path for path in used if not path.startswith(prepare.READER)} <= {"errors.py", "training/__init__.py"}
+    with (package / "files/read.py").open("a") as reader:
+        reader.write("\nfrom functools import partial\nparse_song = partial(parse_song, metre='2/4')\n")
+    assert bars()[0] == "32"
 
 
 def test_the_validation_shard_reads(shared):

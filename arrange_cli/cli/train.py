@@ -12,6 +12,7 @@ from arrange_cli.errors import ArrangeError, require
 
 if TYPE_CHECKING:
     from arrange_cli.cli.train_display import Display
+    from arrange_cli.training.data.sources import Entry
     from arrange_cli.training.data.store import Corpus
 
 
@@ -107,6 +108,7 @@ def train(
     from arrange_cli.model.transformer import torch_device
     from arrange_cli.training import loop, run
     from arrange_cli.training.presets import choose_settings
+    from arrange_cli.training.resuming import take_up
     from arrange_cli.training.team import Team
 
     team, folder = Team.from_environment(), out or Path("runs", stage)
@@ -134,10 +136,12 @@ def train(
         places = data or [Path("data")]
         if stage == Stage.PRETRAIN:
             _offer_songs(places, download, display, ask=sys.stdin.isatty() and team.size == 1)
-        corpus = _corpus(places, cache, workers, display)
+        entries, corpus = _prepared(places, cache, workers, display)
         if prepare_only:
+            display.songs(corpus)
             return
-        settings = settings.for_corpus(corpus.digest(), int(corpus.split("train").table["notes"].sum()))
+        settings, corpus = take_up(folder, settings, entries, corpus, display.say)
+        display.songs(corpus)
         spare_cores = max(1, (os.cpu_count() or 1) // team.local_size - 2)
         machine = loop.Machine(
             where,
@@ -172,10 +176,14 @@ def evaluate(
     """Score weights on held-out songs by the paper's measures."""
     from arrange_cli.cli.train_display import Display, print_evaluation
     from arrange_cli.training.evaluation import Evaluator
+    from arrange_cli.training.resuming import songs_of_run
 
     evaluator = Evaluator(weights, device, task or (), perplexity)
     with Display(stderr=True) as display:
-        corpus = _corpus(data or [Path("data")], cache, workers, display)
+        entries, corpus = _prepared(data or [Path("data")], cache, workers, display)
+        if weights:
+            corpus = songs_of_run(Path(weights).expanduser(), entries, corpus) or corpus
+        display.songs(corpus)
         songs = corpus if split == Split.ALL else corpus.split(split)
         if not len(songs):
             raise ArrangeError(f"none of these songs is in the {split} split; --split all scores them all")
@@ -197,7 +205,9 @@ def _offer_songs(places: list[Path], download: bool, display: "Display", ask: bo
     download_los_angeles(folder)
 
 
-def _corpus(places: list[Path], cache: Path | None, workers: int | None, display: "Display") -> "Corpus":
+def _prepared(
+    places: list[Path], cache: Path | None, workers: int | None, display: "Display"
+) -> tuple[list["Entry"], "Corpus"]:
     from arrange_cli.training.data.prepare import prepare
     from arrange_cli.training.data.sources import find_entries
 
@@ -208,7 +218,7 @@ def _corpus(places: list[Path], cache: Path | None, workers: int | None, display
     corpus = prepare(
         entries, cache / "songs", workers or os.cpu_count() or 1, lambda done: display.advance("Preparing", done)
     )
-    display.songs(corpus)
     if not len(corpus):
+        display.songs(corpus)
         raise ArrangeError(f"none of the songs in {named} can be used")
-    return corpus
+    return entries, corpus

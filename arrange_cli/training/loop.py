@@ -104,8 +104,8 @@ def _train(settings: Settings, corpus: Corpus, folder: Path, machine: Machine, w
             learner.restore(state.tensors)
         keeper = None
         if team.leads:
-            stack.enter_context(run.claimed(folder, settings))
-            keeper = _Keeper(learner, folder, _held_out_rows(corpus, settings, rows), state.reports, watcher)
+            save = stack.enter_context(run.claimed(folder, settings, corpus.roster()))
+            keeper = _Keeper(learner, folder, save, _held_out_rows(corpus, settings, rows), state.reports, watcher)
             stack.callback(keeper.board.close)
         del state
         try:
@@ -176,9 +176,15 @@ class _Keeper:
     """The leader's duties: held-out losses, TensorBoard, and saving."""
 
     def __init__(
-        self, learner: Learner, folder: Path, held_out: dict[str, Tensor], reports: list[Report], watcher: Watcher
+        self,
+        learner: Learner,
+        folder: Path,
+        save: run.Save,
+        held_out: dict[str, Tensor],
+        reports: list[Report],
+        watcher: Watcher,
     ) -> None:
-        self.learner, self.folder, self.held_out, self.reports = learner, folder, held_out, reports
+        self.learner, self.save, self.held_out, self.reports = learner, save, held_out, reports
         self.watcher, self.interval = watcher, float(REPORT_SECONDS)
         self.board = SummaryWriter(str(folder / "tensorboard"))
 
@@ -188,7 +194,7 @@ class _Keeper:
         if not all(np.isfinite(tensor).all() for tensor in checkpoint.tensors.values()):
             raise ArrangeError("the weights are no longer numbers, and were not saved. Try a lower --rate")
         self.reports.append(report)
-        run.save(self.folder, checkpoint, State(self.learner.state(), self.reports))
+        self.save(checkpoint, State(self.learner.state(), self.reports))
         scalars = {"train/loss": report.loss, "train/tokens_a_second": report.tokens_a_second}
         scalars |= {"train/waiting": report.waiting} | {f"held_out/{t}": loss for t, loss in report.held_out.items()}
         for name, value in scalars.items():

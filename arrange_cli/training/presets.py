@@ -41,7 +41,7 @@ class Settings:
     preset: str = ""
     init: str = SCRATCH
     seed: int = 0
-    data: str = ""
+    data: str = ""  # a digest of the songs' files
 
     def progress(self, steps: int, seconds: float) -> float:
         """The share of the run that is done, by whichever of its bounds is nearer."""

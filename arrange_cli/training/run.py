@@ -1,9 +1,9 @@
-"""A run's folder: a checkpoint, the settings that made it, its log, and the state to resume from."""
+"""A run's folder: a checkpoint, the settings that made it, its songs, its log, and the state to resume from."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,12 +14,15 @@ import safetensors.numpy
 
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.atomic import write_atomically
+from arrange_cli.files.read import SUFFIXES
 from arrange_cli.model.checkpoint import Checkpoint
+from arrange_cli.training.data.store import Roster
 from arrange_cli.training.examples.excerpt import Method
 from arrange_cli.training.presets import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SETTINGS_FILE, STATE_FILE, LOG_FILE, LOCK_FILE = "run.json", "state.safetensors", "log.json", ".lock"
+ROSTER_FILE = "songs.safetensors"
 _UNFINISHED_WRITES = ".arrange-*.partial"
 
 
@@ -39,7 +42,19 @@ class State:
     reports: list[Report] = field(default_factory=list)  # the last one says how far the run has come
 
 
-def stored_settings(folder: Path) -> dict[str, Any] | None:
+Save = Callable[[Checkpoint, State], None]
+
+
+@dataclass
+class StoredRun:
+    """In format 1, `data` in the settings was a digest of the prepared notes, and there was no roster."""
+
+    format_version: int
+    settings: dict[str, Any]
+    suffixes: tuple[str, ...]  # of the files that were taken for songs when it began
+
+
+def stored_run(folder: Path) -> StoredRun | None:
     """None where the folder holds no run."""
     if not (folder / SETTINGS_FILE).is_file():
         return None
@@ -47,33 +62,40 @@ def stored_settings(folder: Path) -> dict[str, Any] | None:
         stored = json.loads((folder / SETTINGS_FILE).read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
             raise ArrangeError(f"{folder} has run format {stored['format_version']}; upgrade arrange to use it")
-        return dict(stored["settings"])
+        settings = {"data": "", "steps": None} | stored["settings"]
+        return StoredRun(stored["format_version"], settings, tuple(stored.get("suffixes", ())))
 
 
 def how_trained(weights: str | None) -> tuple[str | None, Method]:
     """The stage and method of the run that `weights` names; for any other weights, no stage and the usual method."""
     folder = Path(weights or "").expanduser()
-    if weights and (stored := stored_settings(folder)):
+    if weights and (stored := stored_run(folder)):
         with _reading(folder / SETTINGS_FILE):
-            return stored["stage"], Method(**stored["method"])
+            return stored.settings["stage"], Method(**stored.settings["method"])
     return None, Method()
 
 
 def check_folder(folder: Path, settings: Settings | None = None) -> None:
     """Refuse a folder that holds anything but a run, or a run with other settings than these."""
-    stored = stored_settings(folder)
+    stored = stored_run(folder)
     if stored is None and folder.exists():
-        ours = {folder / LOCK_FILE, *folder.glob(_UNFINISHED_WRITES)}
+        ours = {folder / LOCK_FILE, folder / ROSTER_FILE, *folder.glob(_UNFINISHED_WRITES)}
         if not folder.is_dir() or set(folder.iterdir()) - ours:
             raise ArrangeError(f"{folder} exists and is not a training run; give --out a new or empty folder")
     if stored is not None and settings is not None:
-        before, now = _flat(stored), _flat(asdict(settings))
+        before, now = _flat(stored.settings), _flat(asdict(settings))
+        if stored.format_version == 1:
+            del before["data"], now["data"]
         if changed := sorted((key for key in before | now if before.get(key) != now.get(key)), key=_telling):
             key = changed[0]
             what = "other songs" if key == "data" else f"{key} {before.get(key)}, not {now.get(key)}"
-            raise ArrangeError(
-                f"{folder} holds a run with {what}; repeat its command to resume it, or give --out a new folder"
-            )
+            raise another_run(folder, what)
+
+
+def another_run(folder: Path, what: str) -> ArrangeError:
+    return ArrangeError(
+        f"{folder} holds a run with {what}; repeat its command to resume it, or give --out a new folder"
+    )
 
 
 def _telling(key: str) -> tuple[bool, bool]:
@@ -89,8 +111,8 @@ def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 @contextmanager
-def claimed(folder: Path, settings: Settings) -> Iterator[None]:
-    """Begin or take up the run, and keep any other trainer out of its folder meanwhile."""
+def claimed(folder: Path, settings: Settings, roster: Roster) -> Iterator[Save]:
+    """Begin or take up the run, and keep any other trainer out of its folder meanwhile. Gives the way to save it."""
     from filelock import FileLock, Timeout
 
     with ExitStack() as stack:
@@ -104,8 +126,27 @@ def claimed(folder: Path, settings: Settings) -> Iterator[None]:
         check_folder(folder, settings)
         for leftover in folder.glob(_UNFINISHED_WRITES):
             leftover.unlink()
-        _write_json(folder / SETTINGS_FILE, {"format_version": FORMAT_VERSION, "settings": asdict(settings)})
-        yield
+        if stored_run(folder) is None:
+            _describe(folder, settings, roster)
+
+        def save(checkpoint: Checkpoint, state: State) -> None:
+            # An older run takes this format only now, so that a start with the wrong songs can still be called off.
+            if (stored := stored_run(folder)) and stored.format_version < FORMAT_VERSION:
+                _describe(folder, settings, roster)
+            _save(folder, checkpoint, state)
+
+        yield save
+
+
+def _describe(folder: Path, settings: Settings, roster: Roster) -> None:
+    write_atomically(folder / ROSTER_FILE, safetensors.numpy.save(roster._asdict()))
+    fields = {"format_version": FORMAT_VERSION, "settings": asdict(settings), "suffixes": SUFFIXES}
+    _write_json(folder / SETTINGS_FILE, fields)
+
+
+def load_roster(folder: Path) -> Roster:
+    with _reading(folder / ROSTER_FILE):
+        return Roster(**safetensors.numpy.load_file(folder / ROSTER_FILE))
 
 
 def load_state(folder: Path) -> State:
@@ -122,7 +163,7 @@ def load_state(folder: Path) -> State:
         return State({name: file.get_tensor(name) for name in names}, reports)
 
 
-def save(folder: Path, checkpoint: Checkpoint, state: State) -> None:
+def _save(folder: Path, checkpoint: Checkpoint, state: State) -> None:
     """Each file is replaced whole. The state has weights of its own, so a kill between the files does no harm."""
     reports = [asdict(report) for report in state.reports]
     checkpoint.save(folder)

@@ -1,9 +1,9 @@
-"""One file to one record, through the reader, key finder and melody finder that arranging uses."""
+"""One file to its records, through the reader, key finder and melody finder that arranging uses."""
 
 from __future__ import annotations
 
 import re
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from arrange_cli.music.keys import normalizing_shift
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.passage import Layer, is_pitched, passage_of
 from arrange_cli.music.song import Song
-from arrange_cli.training.corpus import LONGEST_REST, Record
+from arrange_cli.training.corpus import LONGEST_REST, Record, read_shard
 from arrange_cli.training.data.sources import Entry
 
 FEWEST_NOTES, FEWEST_IN_A_TRACK, MOST_TRACKS, MOST_BARS = 32, 4, 40, 4000
@@ -36,7 +36,19 @@ def title_of(name: str) -> str:
     return re.sub(r"\.\d+$|\(.*?\)|[\W_]", "", PurePosixPath(name).stem.casefold())
 
 
-def read_record(entry: Entry) -> Record:
+def read_records(entry: Entry) -> list[Record]:
+    """A shard's songs, or the one song of any other file."""
+    if entry.fault:
+        raise Skipped(entry.fault)
+    if not entry.packed:
+        return [_read_record(entry)]
+    try:
+        return read_shard(Path(entry.path))
+    except ArrangeError as error:
+        raise Skipped(f"unreadable shard ({entry.name.name})") from error
+
+
+def _read_record(entry: Entry) -> Record:
     name = str(entry.name)
     slakh = _SLAKH.search(name)
     if slakh and (slakh[1] == "omitted" or slakh[3] != "all_src"):

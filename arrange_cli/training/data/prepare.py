@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
-from importlib.metadata import version
+from functools import lru_cache
 from multiprocessing import parent_process
 from pathlib import Path
 from threading import Thread
@@ -21,15 +21,17 @@ import numpy as np
 
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.atomic import write_atomically
-from arrange_cli.training.corpus import Record, pack, read_shard
-from arrange_cli.training.data.intake import Skipped, read_record
+from arrange_cli.training.corpus import Record, pack
+from arrange_cli.training.data.intake import Skipped, read_records
 from arrange_cli.training.data.lookalikes import Prints, fingerprint
 from arrange_cli.training.data.sources import Entry
 from arrange_cli.training.data.splits import split_songs
 from arrange_cli.training.data.store import ROW, Corpus, describe
 
-CACHE_VERSION = 1
 CHUNK_FILES = 256
+PACKAGE = Path(__file__).parents[2]
+# All of the package that has a say in what a song is prepared to.
+READER = ("analysis", "files", "music", "rhythm", "training/corpus.py", "training/data", "weights")
 
 
 def prepare(
@@ -56,8 +58,30 @@ def prepare(
         raise ArrangeError(f"cannot use the cache {cache}: {error.strerror}; choose another with --cache") from error
 
 
+def every_song(corpus: Corpus) -> Corpus:
+    """All that was prepared for the corpus, before it was split and its look-alikes were dropped."""
+    return Corpus(corpus.chunks, *_joined_tables(corpus.chunks))
+
+
+def indexes_beside(corpus: Corpus) -> Iterator[np.ndarray]:
+    """The table of each corpus in the same cache, with the columns of the release that prepared it."""
+    for index in sorted(corpus.chunks[0].parent.glob("corpus-*.npz")):
+        yield _read_table(index)[0]
+
+
 def _key(description: object) -> str:
-    return hashlib.sha256(json.dumps([CACHE_VERSION, version("arrange-cli"), description]).encode()).hexdigest()[:24]
+    return hashlib.sha256(json.dumps([_reader_digest(), description]).encode()).hexdigest()[:24]
+
+
+@lru_cache(maxsize=1)
+def _reader_digest() -> str:
+    """Of the reader's own code and weights, as a version number does not change with every change to them."""
+    digest = hashlib.sha256()
+    for place in READER:
+        for path in [PACKAGE / place, *sorted((PACKAGE / place).rglob("*"))]:
+            if path.is_file() and path.parent.name != "__pycache__":
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 def _grouped(entries: Sequence[Entry]) -> list[list[Entry]]:
@@ -95,14 +119,16 @@ def _end_with_parent() -> None:
 
 def _write_chunk(chunk: Path, entries: list[Entry]) -> int:
     records: list[Record] = []
-    skipped = Counter[str]()
+    origins, skipped = [], Counter[str]()
     for entry in entries:
         try:
-            records += read_shard(Path(entry.path)) if entry.packed else [read_record(entry)]
+            for place, record in enumerate(read_records(entry)):
+                records.append(record)
+                origins.append(f"{entry.contents} {place}")
         except Skipped as reason:
             skipped[str(reason)] += 1
     songs, prints = [pack([record]) for record in records], [fingerprint(record) for record in records]
-    table = np.array(list(map(describe, records, prints)), ROW)
+    table = np.array(list(map(describe, records, origins, prints)), ROW)
     table["size"], table["packed"] = list(map(len, songs)), entries[0].packed
     table["offset"] = table["size"].cumsum() - table["size"]
     write_atomically(chunk, b"".join(songs))
@@ -110,14 +136,17 @@ def _write_chunk(chunk: Path, entries: list[Entry]) -> int:
     return len(entries)
 
 
-def _write_index(index: Path, chunks: list[Path]) -> None:
+def _joined_tables(chunks: list[Path]) -> tuple[np.ndarray, dict[str, int]]:
     tables, skipped = [np.zeros(0, ROW)], Counter[str]()
     for number, chunk in enumerate(chunks):
         table, reasons = _read_table(chunk.with_suffix(".npz"))
         table["chunk"] = number
         tables.append(table)
         skipped.update(reasons)
+    return np.concatenate(tables), dict(skipped.most_common())
 
+
+def _write_index(index: Path, chunks: list[Path]) -> None:
     def prints() -> Iterator[Prints]:
         first = 0
         for chunk in chunks:
@@ -126,8 +155,9 @@ def _write_index(index: Path, chunks: list[Path]) -> None:
                 yield stored["hashes"], np.arange(first, first + len(counts)).repeat(counts)
                 first += len(counts)
 
-    table, dropped = split_songs(np.concatenate(tables), prints)
-    _write_table(index, table, skipped + dropped)
+    table, skipped = _joined_tables(chunks)
+    table, dropped = split_songs(table, prints)
+    _write_table(index, table, Counter(skipped) + dropped)
 
 
 def _write_table(path: Path, table: np.ndarray, skipped: Counter[str], prints: Sequence[np.ndarray] = ()) -> None:

@@ -37,7 +37,7 @@ def split_songs(table: np.ndarray, prints: Callable[[], Iterable[Prints]]) -> tu
     kept = table[~copies & ~leaked]
     loose = ~kept["packed"]
     kept["weight"][loose] = _versions(kept["title"][loose]) ** -0.5
-    # An order that depends on the songs alone lets a run resume after its data has moved.
+    # An order that depends on the songs alone gives the same run wherever they lie.
     kept = kept[kept["identity"].argsort(kind="stable")]
     return kept, +Counter({"near-copies": int(copies.sum()), "like a held-out song": int(leaked.sum())})
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,8 @@ ROW = np.dtype(
         ("split", "S10"),
         ("packed", "?"),
         ("weight", "f4"),
-        ("title", "u8"),  # hashes of its title, and of its notes
+        ("origin", "u8"),  # hashes of its file's contents and its place there, of its title, and of its notes
+        ("title", "u8"),
         ("identity", "u8"),
         ("sketch", "u4", SKETCH),
         ("bars", "i4"),
@@ -33,11 +35,21 @@ ROW = np.dtype(
         ("kit_levels", "u1"),  # how many velocities its drums have; 0 without drums
     ]
 )
+SPLITS = np.array([b"train", b"validation", b"test"])
 
 
-def describe(record: Record, hashes: np.ndarray) -> np.ndarray:
+class Roster(NamedTuple):
+    """The songs of a corpus, in order, told by what does not depend on the reader."""
+
+    origins: np.ndarray
+    splits: np.ndarray  # indexes of SPLITS
+    weights: np.ndarray
+
+
+def describe(record: Record, origin: str, hashes: np.ndarray) -> np.ndarray:
     """The record's row, but for its place."""
     row = np.zeros((), ROW)
+    row["origin"] = _number(origin.encode())
     row["source"], row["split"], row["weight"] = record.source.encode(), record.split.encode(), record.weight
     row["title"] = _number(title_of(record.name).encode(errors="replace"))
     row["identity"] = _number(b"".join(notes.tobytes() for notes in record.notes))
@@ -75,6 +87,16 @@ class Corpus:
     def comes_from(self, *sources: str) -> np.ndarray:
         return np.isin(self.table["source"], [source.encode() for source in sources])
 
-    def digest(self) -> str:
-        """The same for the same songs in the same order and splits, wherever their files lie."""
-        return hashlib.sha256(self.table["identity"].tobytes() + self.table["split"].tobytes()).hexdigest()[:16]
+    def roster(self) -> Roster:
+        table = self.table[np.isin(self.table["split"], SPLITS)]
+        splits = (table["split"][:, None] == SPLITS).argmax(1).astype(np.uint8)
+        return Roster(table["origin"].copy(), splits, table["weight"].copy())
+
+    def as_listed(self, roster: Roster) -> Corpus:
+        """Those of the roster's songs that are here, in its order and with its splits and weights."""
+        origins, rows = np.unique(self.table["origin"], return_index=True)
+        here = np.isin(roster.origins, origins)
+        table = self.table[rows[origins.searchsorted(roster.origins[here])]]
+        table["split"], table["weight"] = SPLITS[roster.splits[here]], roster.weights[here]
+        left_out = {"left out when the run began": len(self) - len(table)} if len(self) > len(table) else {}
+        return Corpus(self.chunks, table, self.skipped | left_out)
