@@ -1,123 +1,174 @@
-"""A song's form: where its sections start, which of them return, and how full each is."""
+"""A song's form: its sections, which of them return, how full each is, and what they are called."""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from arrange_cli.analysis.boundaries import BarLines, find_starts, sung_bars
+from arrange_cli.analysis.likeness import MEMORY, Likeness
+from arrange_cli.analysis.markers import Kind, section_markers
+from arrange_cli.analysis.melody.tune import LeadLine
+from arrange_cli.analysis.naming import Traits, find_kinds, find_names
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.passage import Layer, Passage
 from arrange_cli.music.song import Key, Song
 
-MEMORY = 256  # bars over which a return is looked for, which keeps the work linear
-LONGEST = 24
-LENGTH_BONUS = {8: 0.0, 16: 0.1, 12: -0.3, 4: -0.7}
-ODD_LENGTH = -1.0
-SAME = 0.78  # the likeness at which a section counts as a return
+SAME = 0.74  # the likeness at which a section echoes earlier bars
+AKIN = 0.7  # and at which it is a return of an earlier section
+ALIGNED = 0.06  # what an echo gains by starting where a section does
+MARKED_RELUCTANCE = 0.7  # to start a section where a file that has markers has none
+PHRASE = 4  # syllables in a row by which words are known again
 
 
 class Section(NamedTuple):
     first: int
     stop: int
-    label: int  # shared by a section and its returns
-    echo: int | None  # for a return, the earlier bar that its first bar repeats
+    label: int  # shared by a section and its returns, in any key
+    echo: int | None  # for a return at the same pitch, the earlier bar that its first bar repeats
     level: int  # 0 thin, 1 middling, 2 full
     name: str  # no two sections of a song share one
     exact: bool = False  # a return that plays the earlier bars note for note
+    kind: Kind = ""  # nothing where the song does not show it
+    sung: bool = True  # False where the melody rests, and the lead line is a stand-in or silent
 
     @property
     def bars(self) -> range:
         return range(self.first, self.stop)
 
 
-def _unit(rows: np.ndarray) -> np.ndarray:
-    """Rows of length one. Empty rows are made alike."""
-    rows = np.hstack([rows, 1e-3 * np.ones((len(rows), 1))]).astype(np.float32)
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
-
-
-def _profile(passage: Passage, layers: list[Layer], slots: int) -> np.ndarray:
-    """For each bar, the pitch classes struck in each of its slots."""
-    rows = np.zeros((len(passage.metres), slots * 12))
-    for layer in layers:
-        for row, metre, bar in zip(rows, passage.metres, layer.bars):
-            row[[onset * slots // metre.length * 12 + pitch % 12 for onset, pitch, _ in bar]] += 1
-    return _unit(rows)
-
-
-def _likeness(features: np.ndarray) -> np.ndarray:
-    """[b, lag - 1]: how like bar b is to the bar `lag` before it."""
-    alike = np.zeros((len(features), min(MEMORY, len(features))), np.float32)
-    for b in range(1, len(features)):
-        earlier = features[max(0, b - MEMORY) : b][::-1]
-        alike[b, : len(earlier)] = earlier @ features[b]
-    return alike
-
-
-def _change(rows: np.ndarray, width: int) -> np.ndarray:
-    """At each bar line, how far the bars after it differ from those before, in units of its usual peak."""
-    sums = np.cumsum(np.pad(rows, ((width + 1, width), (0, 0)), "edge"), 0)
-    means = (sums[width:] - sums[:-width]) / width
-    distance = np.linalg.norm(means[width:] - means[:-width], axis=1)[: len(rows)]
-    return (distance - np.median(distance)) / max(float(np.percentile(distance, 90) - np.median(distance)), 0.15)
-
-
-def _boundaries(scores: np.ndarray) -> list[int]:
-    """The best starts, given a score for each bar line and a liking for sections of 8 and 16 bars."""
-    count, gains = len(scores), [*scores.tolist(), 0.0]
-    best, origin = [0.0] + [-1e9] * count, [0] * (count + 1)
-    for stop in range(1, count + 1):
-        for first in range(max(0, stop - LONGEST), stop):
-            size, outer = stop - first, first == 0 or stop == count
-            bonus = LENGTH_BONUS.get(size, ODD_LENGTH) * (0.5 if outer else 1) - (1.5 if size < 4 else 0)
-            if (total := best[first] + bonus + gains[stop]) > best[stop]:
-                best[stop], origin[stop] = total, first
-    edges = [count]
-    while edges[-1]:
-        edges.append(origin[edges[-1]])
-    return edges[::-1]
-
-
 def find_sections(
     song: Song, passage: Passage, tune: Layer | None, rest: list[Layer], loudness: np.ndarray, keys: list[Key]
 ) -> list[Section]:
-    """`loudness` has a velocity for each bar."""
-    marked = {passage.bar_at(mark.onset + QUARTER) for mark in song.marks}
-    everyone = [*passage.layers, *filter(None, [passage.drums])]
-    counts = np.array([[len(bar) for bar in layer.bars] for layer in everyone], float).T
-    texture = _unit(np.log1p(np.minimum(counts, 2)) + 0.2 * np.log1p(counts))
-    harmony, melody = _profile(passage, rest, 2), _profile(passage, [tune] if tune else [], 8)
-    alike = _likeness(np.hstack([0.4**0.5 * harmony, 0.4**0.5 * melody, 0.2**0.5 * texture]))
+    """`tune` and `rest` are as `split_tune` gives them, and `loudness` has a velocity for each bar."""
+    lines, likeness = BarLines.of(song, passage), Likeness(passage, tune, rest, keys)
+    singer = tune.sung if isinstance(tune, LeadLine) else None
+    sings = sung_bars(passage, singer) if singer else np.zeros(len(passage.metres), bool)
+    markers = section_markers(song, lines)
+    stated = {*markers, *map(lines.near, _stated_changes(song, keys))}
+    starts = find_starts(passage, lines, tune, sings, likeness, stated, MARKED_RELUCTANCE if len(markers) > 2 else 0)
+    spans = [range(first, stop) for first, stop in pairwise(starts)]
+    sung = [bool(sings[span].mean() >= 0.5) for span in spans]
+    echoes = [_echo(song, passage, likeness, span, starts) for span in spans]
+    labels = _labels(likeness, spans, echoes, sung)
+    fullness = _fullness(passage, likeness.counts, loudness, spans)
+    refrains = _refrains(song, passage, spans)
+    traits = [
+        Traits(
+            labels[k],
+            len(span),
+            sung[k],
+            bool(tune and 2 * sum(map(bool, tune.bars[span.start : span.stop])) > len(span)),
+            fullness[k],
+            singer.cut(span.start, span.stop).height if singer else 0,
+            refrains[k],
+            markers.get(span.start, ""),
+        )
+        for k, span in enumerate(spans)
+    ]
+    kinds = find_kinds(traits, is_pop=isinstance(tune, LeadLine) and tune.is_pop)
+    names, levels = find_names(traits, kinds), _levels(traits)
+    return [
+        Section(
+            span.start,
+            span.stop,
+            labels[k],
+            echoes[k],
+            levels[k],
+            names[k],
+            _is_exact(passage, span, echoes[k]),
+            kinds[k],
+            sung[k] or (bool(tune) and not any(sung)),
+        )
+        for k, span in enumerate(spans)
+    ]
 
-    repeats = (alike > 0.85).astype(np.float32)
-    foretold = np.zeros_like(repeats)
-    for lag in range(1, repeats.shape[1]):
-        foretold[:-lag, lag - 1] = repeats[lag:, lag - 1]
-    scores = 0.7 * _change(texture, 4) + 0.3 * _change(texture, 1) + 0.6 * _change(np.hstack([repeats, foretold]), 4)
-    scores = np.minimum(scores, 2) - 0.45
-    if 1 < len(marked) <= len(scores) / 3:  # more markers than that are chords or words
-        scores -= 0.7
-        scores[list(marked)] += 6
-    edges = _boundaries(scores)
 
-    quarters = np.array([metre.length for metre in passage.metres]) / 12
+def _stated_changes(song: Song, keys: Sequence[Key]) -> list[int]:
+    """The ticks at which the key or the feel changes, or a score's repeat begins."""
+    ticks = [key.onset for before, key in pairwise(keys) if key[1:] != before[1:]]
+    names = ["straight", *(feel.name for feel in song.feels)]
+    ticks += [feel.onset for before, feel in zip(names, song.feels) if feel.name != before]
+    return ticks + [tick for repeat in song.repeats for tick in (repeat.first, repeat.onset)]
+
+
+def _echo(song: Song, passage: Passage, likeness: Likeness, span: range, starts: Sequence[int]) -> int | None:
+    start, end = passage.edges[span.start], passage.edges[span.stop]
+    for repeat in song.repeats:
+        if repeat.onset <= start and start + end <= 2 * repeat.end:
+            echo = passage.bar_at(start - repeat.onset + repeat.first)
+            if echo + len(span) <= span.start:
+                return echo
+    lags = np.arange(len(span), min(span.start + 1, MEMORY))
+    fits = likeness.at_pitch[span.start : span.stop, lags].mean(0)
+    if not len(fits) or fits.max() < SAME:
+        return None
+    merits = np.where(fits >= SAME, fits + ALIGNED * np.isin(span.start - lags, starts), 0)
+    return span.start - int(lags[merits >= merits.max() - 0.02][-1])
+
+
+def _is_exact(passage: Passage, span: range, echo: int | None) -> bool:
+    return echo is not None and all(
+        [event[:2] for event in layer.bars[b]] == [event[:2] for event in layer.bars[echo + k]]
+        for layer in passage.layers
+        for k, b in enumerate(span)
+    )
+
+
+def _labels(
+    likeness: Likeness, spans: Sequence[range], echoes: Sequence[int | None], sung: Sequence[bool]
+) -> list[int]:
+    """A section takes the label of the one that it echoes, or else of one that starts as it does, in any key."""
+    labels: list[int] = []
+    owners = [k for k, span in enumerate(spans) for _ in span]
+    for k, (span, echo) in enumerate(zip(spans, echoes)):
+        if echo is not None and sung[model := owners[echo + len(span) // 2]] == sung[k]:
+            labels.append(labels[model])
+            continue
+        fits = {}
+        for j in range(owners[max(0, span.start + 1 - MEMORY)], k):
+            shared, lag = span[: len(spans[j])], span.start - spans[j].start
+            if sung[j] == sung[k] and 2 * len(shared) >= len(span) and lag < MEMORY:
+                fits[j] = max(likeness.in_key[shared, lag].mean(), likeness.transposed(shared, spans[j].start))
+        closest = max(fits, key=fits.__getitem__, default=None)
+        labels.append(labels[closest] if closest is not None and fits[closest] >= AKIN else max(labels, default=-1) + 1)
+    return labels
+
+
+def _fullness(passage: Passage, counts: np.ndarray, loudness: np.ndarray, spans: Sequence[range]) -> list[float]:
+    quarters = np.diff(passage.edges) / QUARTER
     weight = 0.5 * np.log1p(counts.sum(1) / quarters) + 0.5 * np.log1p((counts > 0).sum(1)) + loudness / 40
-    fullness = [float(np.median(weight[first:stop])) for first, stop in zip(edges, edges[1:])]
-    peak = np.percentile(np.repeat(fullness, np.diff(edges)), 85)
-    contrast = peak - min(fullness) > 0.12
+    return [float(np.median(weight[span])) for span in spans]
 
-    sections: list[Section] = []
-    owners: list[int] = []  # each bar's section
-    for k, (first, stop) in enumerate(zip(edges, edges[1:])):
-        level = (2 if fullness[k] > peak - 0.09 else 1 if fullness[k] > peak - 0.5 else 0) if contrast else 1
-        label, echo = 1 + max((section.label for section in sections), default=-1), None
-        fits = alike[first:stop, stop - first - 1 : first].mean(0)
-        if len(fits) and fits.max() >= SAME:
-            echo = first - (stop - first) - int(np.flatnonzero(fits >= fits.max() - 0.02)[-1])
-            model = owners[echo + (stop - first) // 2]
-            label = sections[model].label
-            level = sections[model].level if abs(fullness[k] - fullness[model]) < 0.15 else level
-        sections.append(Section(first, stop, label, echo, level, f"section {k + 1}"))
-        owners += [k] * (stop - first)
-    return sections
+
+def _levels(sections: Sequence[Traits]) -> list[int]:
+    """A return that is about as full as before keeps its level."""
+    fullness = [each.fullness for each in sections]
+    peak = np.percentile(np.repeat(fullness, [each.bars for each in sections]), 85)
+    if peak - min(fullness) <= 0.12:
+        return [1] * len(sections)
+    levels: list[int] = []
+    models: dict[int, list[tuple[float, int]]] = {}
+    for each in sections:
+        heard = models.setdefault(each.label, [])
+        level = next((level for full, level in heard if abs(full - each.fullness) < 0.15), None)
+        if level is None:
+            level = 2 if each.fullness > peak - 0.09 else 1 if each.fullness > peak - 0.5 else 0
+            heard.append((each.fullness, level))
+        levels.append(level)
+    return levels
+
+
+def _refrains(song: Song, passage: Passage, spans: Sequence[range]) -> list[float | None]:
+    """For each section that has words, the share of them that another section has too."""
+    owners = [k for k, span in enumerate(spans) for _ in span]
+    syllables = ["".join(filter(str.isalpha, lyric.text.casefold())) for lyric in song.lyrics]
+    phrases: list[set[tuple[str, ...]]] = [set() for _ in spans]
+    for k, lyric in enumerate(song.lyrics[1 : 2 - PHRASE]):
+        phrases[owners[passage.bar_at(lyric.onset)]].add(tuple(syllables[k : k + PHRASE]))
+    heard = Counter(phrase for each in phrases for phrase in each)
+    return [sum(heard[phrase] > 1 for phrase in each) / len(each) if each else None for each in phrases]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from arrange_cli.analysis.melody.leading import tunefulness
 from arrange_cli.analysis.melody.marks import SURE, lyric_odds, mark_odds, name_odds, sixteenths
 from arrange_cli.analysis.melody.network import log_odds
 from arrange_cli.analysis.melody.texture import is_two_handed
-from arrange_cli.analysis.melody.tune import Favour, skyline, with_interludes
+from arrange_cli.analysis.melody.tune import Favour, LeadLine, skyline, with_interludes
 from arrange_cli.errors import ArrangeError
 from arrange_cli.music.passage import Layer, Passage, attacks, is_pitched, passage_of, snapped, sounding, without
 from arrange_cli.music.song import Note, Song
@@ -22,6 +22,7 @@ ACCOMPANISTS = {*range(25), 46}  # keyboards, mallets, organs, the classical gui
 BAND_SOUNDS = {4, 5, *range(16, 19), *range(25, 40), 50, 51, 54, 62, 63, *range(80, 104)}
 UNLIKELY, LIKELY = -3.0, 1.5  # log odds. Under the first, even the best track is taken for accompaniment
 MELODIC = 1.25  # the mean merit from which a top line is more than the top of some chords
+SYNCOPATED = 0.06  # the share of a tune's notes
 HOME_FAVOUR, TOP_FAVOUR = 1.2, 0.7
 UNSUNG_FAVOUR = 0.45  # in a song with no melody, riffs and hooks are the best there is
 
@@ -45,7 +46,7 @@ def find_melody(song: Song) -> int | None:
     return _pitched_tracks(song)[passage.layers.index(found.home)]
 
 
-def split_tune(song: Song, passage: Passage, melody: int | None = None) -> tuple[Layer | None, list[Layer]]:
+def split_tune(song: Song, passage: Passage, melody: int | None = None) -> tuple[LeadLine | None, list[Layer]]:
     """The lead line of the whole song, and the other pitched parts without its notes and their doublings.
 
     `passage` is `passage_of(song)`, and `melody` a track's index, or None to find it. The line has one note an onset,
@@ -57,10 +58,17 @@ def split_tune(song: Song, passage: Passage, melody: int | None = None) -> tuple
     found = _find(song, passage)
     source = found.melody if melody is None else passage.layers[tracks.index(melody)]
     if source:
-        tune, rest = _sung_line(song, passage, source, found.odds)
+        sung, rest = _sung_line(song, passage, source, found.odds)
+        tune, rest = with_interludes(passage, sung, rest, _favour(passage, _Finding(source, source, found.odds)))
     else:
+        sung = None
         tune, rest = with_interludes(passage, None, passage.layers, _favour(passage, found), least=1)
-    return tune, without_doublings(passage, tune, rest) if tune else rest
+    if not tune:
+        return None, rest
+    lead = LeadLine(
+        tune.program, tune.bars, melody=True, sung=sung, is_pop=_is_band(passage) or _is_syncopated(passage, tune)
+    )
+    return lead, without_doublings(passage, lead, rest)
 
 
 def _pitched_tracks(song: Song) -> list[int]:
@@ -95,11 +103,26 @@ def _top_line(notes: list[Note]) -> TopLine:
     return TopLine.of(rows)
 
 
+def _is_band(passage: Passage) -> bool:
+    has_kit = passage.drums is not None and passage.drums.activity > 0.4
+    return has_kit or any(layer.program in BAND_SOUNDS for layer in passage.layers)
+
+
+def _is_syncopated(passage: Passage, tune: Layer) -> bool:
+    """Whether the tune often comes in ahead of a beat, as a pop singer does."""
+    early = sum(
+        o % metre.beat > 0 and after // metre.beat > o // metre.beat and after % metre.beat > 0
+        for bar, metre in zip(tune.bars, passage.metres)
+        for (o, _, _), (after, _, _) in pairwise(bar)
+    )
+    return early > SYNCOPATED * len(tune.pitches)
+
+
 def _is_score(passage: Passage, layers: list[Layer]) -> bool:
     """Whether it is music for a keyboard, a choir or an ensemble, and not a band or a soloist with accompaniment."""
     if len(layers) == 1:
         return True
-    if (passage.drums and passage.drums.activity > 0.4) or any(layer.program in BAND_SOUNDS for layer in layers):
+    if _is_band(passage):
         return False
     soloists = [layer for layer in layers if layer.program not in ACCOMPANISTS]
     if soloists:
@@ -135,10 +158,8 @@ def _is_pedal_point(layer: Layer, b: int) -> bool:
     return any(len(run) == 3 and all(run) and len({event[1] for bar in run for event in bar}) == 1 for run in runs)
 
 
-def _sung_line(
-    song: Song, passage: Passage, source: Layer, odds: dict[Layer, float]
-) -> tuple[Layer | None, list[Layer]]:
-    """The melody track's line, then other singers in its rests, then instruments in the long rests that remain."""
+def _sung_line(song: Song, passage: Passage, source: Layer, odds: dict[Layer, float]) -> tuple[Layer, list[Layer]]:
+    """The melody track's line with other singers in its rests, and what is left of the parts."""
     if is_two_handed(source):
         tune, _ = skyline(source, passage.edges)
     else:
@@ -147,8 +168,7 @@ def _sung_line(
     for singer in _other_singers(song, passage, tune, {layer: odds[layer] for layer in odds if layer is not source}):
         shared, left[singer] = with_interludes(passage, tune, [singer], {singer: HOME_FAVOUR}, least=1)
         tune = shared or tune
-    rest = [layer for layers in left.values() for layer in layers]
-    return with_interludes(passage, tune, rest, _favour(passage, _Finding(source, source, odds)))
+    return tune, [layer for layers in left.values() for layer in layers]
 
 
 def _other_singers(song: Song, passage: Passage, tune: Layer, odds: dict[Layer, float]) -> list[Layer]:

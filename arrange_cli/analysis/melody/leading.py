@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arrange_cli.analysis.chords import smoothest
 from arrange_cli.music.instruments import BASSES
 from arrange_cli.music.metre import QUARTER, Metre
-from arrange_cli.music.passage import Layer, Passage
+from arrange_cli.music.passage import Layer
+from arrange_cli.music.viterbi import steadiest
 
 TUNEFUL = 1.45  # the merit from which a line leads; pads and strummed chords stay under 1, and solos reach 3
-GAIN_SCALE = 0.3  # against the cost of a change in `smoothest`, which makes a handover cost a merit of 1
+HANDOVER_COST = 1.0  # in merit
 LOW = 57
 
 
@@ -60,6 +60,5 @@ def bass_costs(line: Layer, source: Layer, layers: Sequence[Layer]) -> list[floa
 
 def leaders(gains: np.ndarray) -> list[int | None]:
     """For (bars, lines) of what each line gains by leading, who leads in each bar, with few handovers."""
-    beat_a_bar = Passage([Metre(1, 4)] * len(gains), 0, [])
-    path = smoothest(beat_a_bar, np.pad(gains, ((0, 0), (1, 0))) * GAIN_SCALE)
+    path = steadiest(-np.pad(gains, ((0, 0), (1, 0))), HANDOVER_COST)
     return [choice - 1 if choice else None for choice in path]

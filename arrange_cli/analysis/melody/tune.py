@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -17,6 +17,14 @@ from arrange_cli.music.passage import Event, Layer, Passage, fold, pool, without
 
 Favour = Mapping[Layer, float | np.ndarray]  # added to a part's merit as a leader: throughout, or bar by bar
 FIGURE_COST = 0.6  # for a bar that is also heard under the tune, and so is more likely accompaniment
+
+
+@dataclass(eq=False)
+class LeadLine(Layer):
+    """Whatever leads, through the whole song."""
+
+    sung: Layer | None = None  # its notes less the stand-ins; None where no track is the melody, as in a piano piece
+    is_pop: bool = False
 
 
 def skyline(layer: Layer, edges: Sequence[int] | None = None) -> tuple[Layer, Layer]:
