@@ -3,23 +3,35 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from arrange_cli.music.keys import scale, transpose_key
-from arrange_cli.music.passage import GridNote, Passage, is_pitched, snapped
+from arrange_cli.analysis.harmony_network import forward, shares, shipped
+from arrange_cli.analysis.pitch_classes import note_rows, texture_planes
+from arrange_cli.music.keys import key_on, scale
+from arrange_cli.music.passage import GridNote, Passage, passage_of
 from arrange_cli.music.song import Key, Song
-from arrange_cli.music.viterbi import steadiest
+from arrange_cli.music.viterbi import cheapest_path
 
+KEYS = [key_on(keynote, minor) for keynote in range(12) for minor in (False, True)]  # as the network orders them
 SIGNATURES = range(-6, 6)
-CHANGE_COST = 2.0  # in bars' worth of notes that need an accidental
-# Krumhansl and Kessler's probe-tone ratings, from the tonic up.
-MAJOR = (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88)
-MINOR = (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17)
-_PROFILES = np.array([np.roll(profile, tonic) for profile in (MAJOR, MINOR) for tonic in range(12)])
-_PROFILES -= _PROFILES.mean(1, keepdims=True)
-_PROFILES /= np.linalg.norm(_PROFILES, axis=1, keepdims=True)
+
+# Costs are in nats, summed over bars.
+DOUBT = 0.01  # added to each key's probability, so that no one bar counts for much
+CHANGE_COST = 14.0
+NEIGHBOUR_COST = 14.0  # more for a change by one fifth: most such visits are written with accidentals
+AWAY_COST = 0.5  # for each bar a fifth from the home key
+MODE_COST = 2.0  # for a change of mode along with the signature
+BORNE_OUT = 0.25  # the mean probability from which a MIDI file's signature is believed
+STATED_FAVOUR = 1.0  # for each bar in such a signature
+PLAUSIBLE = 0.9  # a score with no sharps or flats is believed if that fits this well beside the best signature
+
+_FIFTHS = np.array([key.fifths for key in KEYS])
+_IN_SIGNATURE = (_FIFTHS[:, None] == SIGNATURES).astype(np.float32)
+_SCALES = np.array([[pc in scale(Key(0, fifths)) for pc in range(12)] for fifths in SIGNATURES])
+_APART = np.abs((np.arange(12)[:, None] - np.arange(12) + 6) % 12 - 6)  # fifths between two signatures
 
 
 def class_weights(notes: Iterable[GridNote]) -> np.ndarray:
@@ -30,45 +42,107 @@ def class_weights(notes: Iterable[GridNote]) -> np.ndarray:
     return np.array(weights, float)
 
 
-def estimate_key(notes: Iterable[GridNote]) -> Key:
-    minor, tonic = divmod(int(np.argmax(_PROFILES @ class_weights(notes))), 12)
-    return transpose_key(Key(0, 0, bool(minor)), tonic + 3 * minor)
-
-
 def song_key(song: Song) -> Key:
-    """The key that the notes are in. A signature that the file states settles only its spelling."""
-    notes = [note for track in song.tracks if is_pitched(track.program) for note in snapped(track.notes)]
-    heard = estimate_key(notes)
-    stated = [key.fifths for key in song.keys if (key.fifths - heard.fifths) % 12 == 0]
-    return heard._replace(fifths=stated[0]) if stated else heard
+    """The home key. Where the song's keys are at hand, `home_key` gives the same at no cost."""
+    return home_key(find_keys(song, passage_of(song)), song.bars[-1].end)
+
+
+def home_key(keys: Sequence[Key], end: int) -> Key:
+    """The key that a song starts and ends in, or else the one that lasts longest."""
+    lengths = Counter[Key]()
+    for key, stop in zip(keys, [*(key.onset for key in keys[1:]), end]):
+        lengths[key._replace(onset=0)] += stop - key.onset
+    return keys[0] if keys[0][1:] == keys[-1][1:] else lengths.most_common(1)[0][0]
 
 
 def find_keys(song: Song, passage: Passage) -> list[Key]:
-    """The keys from tick 0 on, each from a bar line.
+    """The keys from tick 0 on, each from a bar line and each with a new signature.
 
-    A score's own signatures. Many MIDI files state none, or C major for anything, so there the notes decide.
+    A score's own signatures are kept. Many MIDI files state none, or C major for anything, so there the notes decide.
     """
-    home = song_key(song)
-    if any(key.fifths for key in song.keys):
-        ends = [key.onset for key in song.keys[1:]] + [song.bars[-1].end]
-        notes = [note for layer in passage.layers for note in passage.notes_of(layer)]
-        scales = [scale(key) for key in song.keys]
-        stated = sum(note.pitch % 12 in scales[min(bisect_right(ends, note.onset), len(ends) - 1)] for note in notes)
-        heard = scale(home)
-        if stated >= 0.9 * sum(note.pitch % 12 in heard for note in notes):
-            return [song.keys[0]._replace(onset=0), *song.keys[1:]]
+    notes = note_rows(passage, passage.layers)
+    chances = key_chances(notes, np.array(passage.edges))
+    stated = _stated_keys(song)
+    if stated and song.timeline is None and (any(key.fifths for key in stated) or _fits_naturals(notes)):
+        return _with_modes(stated, chances, passage)
+    lines = [song.bar_line(tick) for tick in passage.edges[:-1]]
+    return _with_modes(_spelled(_heard_signatures(chances, lines, stated), stated), chances, passage)
 
-    scales_by_signature = np.array([[pc in scale(Key(0, fifths)) for pc in range(12)] for fifths in SIGNATURES])
-    at_home = np.array([(fifths - home.fifths) % 12 == 0 for fifths in SIGNATURES])
+
+def key_chances(notes: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """(bars, KEYS) probabilities. A silent bar favours none."""
+    planes = texture_planes(notes, edges)
+    heard = planes.any((1, 2))
+    chances = np.full((len(planes), len(KEYS)), 1 / len(KEYS), np.float32)
+    if heard.any():
+        chances[heard] = shares(forward(shipped("keys"), planes[heard])).reshape(-1, len(KEYS))
+    return chances
+
+
+def _stated_keys(song: Song) -> list[Key]:
+    """The file's signatures from tick 0, each moved to the nearest bar line."""
+    by_line: dict[int, Key] = {}
+    middles = [bar.start + bar.length / 2 for bar in song.bars[:-1]]
+    for key in song.keys:
+        line = song.bars[bisect_right(middles, key.onset)].start if by_line else 0
+        by_line[line] = key._replace(onset=line)
+    return _changes(by_line.values())
+
+
+def _changes(keys: Iterable[Key]) -> list[Key]:
+    found: list[Key] = []
+    for key in keys:
+        if not found or found[-1].fifths != key.fifths:
+            found.append(key)
+    return found
+
+
+def _fits_naturals(notes: np.ndarray) -> bool:
+    fits = _SCALES @ np.bincount(notes[:, 1] % 12, minlength=12)
+    return bool(fits[SIGNATURES.index(0)] >= PLAUSIBLE * fits.max())
+
+
+def _column(key: Key) -> int:
+    return (key.fifths - SIGNATURES.start) % 12
+
+
+def _heard_signatures(chances: np.ndarray, lines: Sequence[int], stated: Sequence[Key]) -> list[Key]:
+    by_signature = chances @ _IN_SIGNATURE
+    costs = -np.log(by_signature + DOUBT)
+    change = (_APART > 0) * CHANGE_COST + (_APART == 1) * NEIGHBOUR_COST
+    moves = [change] * len(lines)
+    home = np.bincount(cheapest_path(costs, moves)).argmax()
+    costs += AWAY_COST * (_APART[home] == 1)
+
+    if any(key.fifths for key in stated):
+        firsts = np.searchsorted(lines, [key.onset for key in stated]).tolist()
+        for key, first, stop in zip(stated, firsts, [*firsts[1:], len(lines)]):
+            column = _column(key)
+            if by_signature[first:stop, column].mean() >= BORNE_OUT:
+                # A signature also covers the visits to the keys next to it.
+                costs[first:stop, column] = costs[first:stop, _APART[column] <= 1].min(1) - STATED_FAVOUR
+                moves[first] = change * (np.arange(12) != column)
+    path = cheapest_path(costs, moves[1:])
+    return _changes(Key(line, SIGNATURES[column]) for line, column in dict(zip(lines, path)).items())
+
+
+def _spelled(keys: Sequence[Key], stated: Sequence[Key]) -> list[Key]:
+    """As the file spells them. Else six accidentals are sharps beside a sharp key: F to G flat, but E to F sharp."""
+    written = {_column(key): key.fifths for key in stated}
+    found = []
+    for k, key in enumerate(keys):
+        beside = keys[k - 1] if k else keys[min(1, len(keys) - 1)]
+        usual = 6 if key.fifths == -6 and beside.fifths > 0 else key.fifths
+        found.append(key._replace(fifths=written.get(_column(key), usual)))
+    return found
+
+
+def _with_modes(keys: Sequence[Key], chances: np.ndarray, passage: Passage) -> list[Key]:
+    """Each signature as the major or the minor key, whichever its bars sound like."""
+    firsts = [passage.bar_at(key.onset) for key in keys]
     costs = []
-    bars = range(len(passage.metres))
-    stretches = [bars[first : first + 4] for first in bars[::4]]
-    for stretch in stretches:
-        weights = class_weights(GridNote(*e) for layer in passage.layers for b in stretch for e in layer.bars[b])
-        costs.append(-len(stretch) * (scales_by_signature @ weights / max(weights.sum(), 1) + 0.04 * at_home))
-    keys: list[Key] = []
-    for stretch, k in zip(stretches, steadiest(np.array(costs), CHANGE_COST)):
-        fifths = home.fifths if at_home[k] else SIGNATURES[k]
-        if not keys or keys[-1].fifths != fifths:
-            keys.append(Key(song.bar_line(passage.edges[stretch.start]), fifths, home.minor))
-    return keys
+    for key, first, stop in zip(keys, firsts, [*firsts[1:], len(chances)]):
+        pair = sorted(np.flatnonzero(_IN_SIGNATURE[:, _column(key)]), key=lambda k: KEYS[k].minor)
+        costs.append(-np.log(chances[first:stop, pair] + DOUBT).sum(0))
+    modes = cheapest_path(np.array(costs), [MODE_COST * (1 - np.eye(2))] * len(keys))
+    return [key._replace(minor=bool(minor)) for key, minor in zip(keys, modes)]

@@ -1,0 +1,120 @@
+"""What the harmony networks hear: how each pitch class is played in each beat or bar."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from arrange_cli.analysis.piano_roll import STEP, beats
+from arrange_cli.music.keys import scale, tonic
+from arrange_cli.music.metre import QUARTER
+from arrange_cli.music.passage import Layer, Passage
+from arrange_cli.music.song import Key
+
+NO_NOTES = np.zeros((0, 3), int)
+MIDDLE_C, NO_PITCH = 60, 128
+
+
+def note_rows(passage: Passage, layers: Iterable[Layer]) -> np.ndarray:
+    """The layers' notes as rows of (onset in the song, pitch, duration)."""
+    found = [NO_NOTES]
+    for layer in layers:
+        rows = np.fromiter(chain.from_iterable(chain.from_iterable(layer.bars)), int).reshape(-1, 3)
+        rows[:, 0] += np.repeat(passage.edges[:-1], [len(bar) for bar in layer.bars])
+        found.append(rows)
+    return np.concatenate(found)
+
+
+def beat_edges(passage: Passage) -> np.ndarray:
+    """Where each beat starts, and where the last one ends."""
+    return np.array([*(passage.edges[b] + onset for b, onset, _ in beats(passage)), passage.edges[-1]])
+
+
+def places(passage: Passage) -> np.ndarray:
+    """For each beat, whether it starts its bar, starts its bar's second half, ends its bar, and is one of three."""
+    rows = []
+    for b, onset, length in beats(passage):
+        metre = passage.metres[b]
+        rows.append((onset == 0, 2 * onset == metre.length, onset + length == metre.length, metre.length == 3 * length))
+    return np.array(rows, np.float32)
+
+
+def key_planes(keys: Sequence[Key], edges: np.ndarray) -> np.ndarray:
+    """(spans, 12, 3): the signature's scale, the tonic if major, and the tonic if minor. All 0 without keys."""
+    planes = np.zeros((max(1, len(keys)), 12, 3), np.float32)
+    for plane, key in zip(planes, keys):
+        plane[list(scale(key)), 0] = plane[tonic(key), 1 + key.minor] = 1
+    return planes[np.searchsorted([key.onset for key in keys[1:]], edges[:-1], "right")]
+
+
+class Sixteenths:
+    """Notes laid out sixteenth by sixteenth, between the first and the last of some edges in ticks."""
+
+    def __init__(self, notes: np.ndarray, edges: np.ndarray) -> None:
+        notes = notes[(notes[:, 0] < edges[-1]) & (notes[:, 0] + notes[:, 2] > edges[0])]
+        self.firsts = (edges[:-1] - edges[0]) // STEP
+        self.count = (edges[-1] - edges[0] - 1) // STEP + 1
+        onsets = notes[:, 0] - edges[0]
+        starts = onsets // STEP
+        lengths = (onsets + notes[:, 2] - 1) // STEP + 1 - starts
+        # One entry for each sixteenth of each note.
+        ages = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
+        rows = np.repeat(starts, lengths) + ages
+        inside = (rows >= 0) & (rows < self.count)
+        self.rows, self.struck = rows[inside], ages[inside] == 0
+        self.pitches, self.durations = (np.repeat(notes[:, column], lengths)[inside] for column in (1, 2))
+        self._cells = 12 * self.rows + self.pitches % 12
+
+    def total(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """(sixteenths, 12): the sum of the entries' weights, or their number."""
+        return np.bincount(self._cells, weights, 12 * self.count).reshape(-1, 12).astype(np.float32)
+
+    def lowest(self) -> np.ndarray:
+        found = np.full(self.count, NO_PITCH)
+        np.minimum.at(found, self.rows, self.pitches)
+        return found
+
+    def highest(self) -> np.ndarray:
+        found = np.zeros(self.count, int)
+        np.maximum.at(found, self.rows, self.pitches)
+        return found
+
+    def by_span(self, planes: Sequence[np.ndarray]) -> np.ndarray:
+        """(spans, 12, 3 a plane): each plane as its span starts, and its means over the span's halves."""
+        rows = np.stack(planes, -1).clip(max=1)
+        sizes = np.diff(self.firsts, append=self.count).clip(1)
+        cuts = np.stack([self.firsts, self.firsts + sizes // 2], 1).ravel()
+        halves = np.add.reduceat(rows, cuts)
+        halves /= np.diff(cuts, append=self.count).clip(1).astype(np.float32)[:, None, None]
+        return np.concatenate([rows[self.firsts], halves[::2], halves[1::2]], -1)
+
+
+def texture_planes(notes: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """(spans, 12, 28): how each pitch class sounds and is struck, by register and as the bass or the top."""
+    laid = Sixteenths(notes, edges)
+    lowest, sounding, struck = laid.lowest(), laid.total(), laid.total(laid.struck)
+    is_bass = laid.pitches == lowest[laid.rows]
+    depth = ((MIDDLE_C + 4 - laid.pitches) / 24).clip(0, 1)
+    in_chord = np.count_nonzero(struck, axis=1)[:, None] >= 3
+    planes = [
+        sounding,
+        sounding / sounding.max(1, keepdims=True).clip(3),
+        struck,
+        struck * in_chord,
+        laid.total(laid.struck * laid.durations / (2 * QUARTER)),
+        laid.total(is_bass),
+        laid.total(is_bass * depth) / laid.total(is_bass).clip(1),
+        laid.total(~is_bass & (laid.pitches < MIDDLE_C + 7)),
+        laid.total(laid.pitches == laid.highest()[laid.rows]),
+    ]
+    floors = np.minimum.reduceat(lowest, laid.firsts)[:, None]
+    is_floor = (floors % 12 == np.arange(12)) & (floors < NO_PITCH)
+    return np.concatenate([laid.by_span(planes), is_floor[..., None]], -1)
+
+
+def tune_planes(notes: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """(spans, 12, 6): how each pitch class of a single line sounds and is struck."""
+    laid = Sixteenths(notes, edges)
+    return laid.by_span([laid.total(), laid.total(laid.struck)])

@@ -1,0 +1,1 @@
+"""Training the networks that hear keys and chords and harmonize tunes."""

@@ -1,0 +1,106 @@
+"""Keys and chords, heard in songs that the tests build."""
+
+import pytest
+
+from arrange_cli.analysis.keys import find_keys, song_key
+from arrange_cli.music.keys import key_name
+from arrange_cli.music.passage import in_order, passage_of
+from arrange_cli.music.song import Bar, Key, Note, Song, Track
+from arrange_cli.music.timeline import Timeline
+
+BAR = 48
+STEPS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
+KINDS = {
+    "": (0, 4, 7), "m": (0, 3, 7), "dim": (0, 3, 6), "aug": (0, 4, 8), "sus4": (0, 5, 7), "sus2": (0, 2, 7),
+    "7": (0, 4, 7, 10), "maj7": (0, 4, 7, 11), "m7": (0, 3, 7, 10), "m7b5": (0, 3, 6, 10), "dim7": (0, 3, 6, 9),
+    "6": (0, 4, 7, 9), "m6": (0, 3, 7, 9), "7sus4": (0, 5, 7, 10), "add9": (0, 4, 7, 14),
+    "9": (0, 4, 7, 10, 14), "m9": (0, 3, 7, 10, 14), "maj9": (0, 4, 7, 11, 14), "7b9": (0, 4, 7, 10, 13),
+}  # fmt: skip
+MAJOR_VERSE = "C Am F G C F G C "
+MINOR_VERSE = "Am Dm E Am F Dm E7 Am "
+
+
+def pitch_class(text):
+    """The note that the text starts with, and the rest of it."""
+    alter = {"#": 1, "b": -1}.get(text[1:2], 0)
+    return (STEPS[text[0]] + alter) % 12, text[1 + abs(alter) :]
+
+
+def chart(text, shift=0):
+    """(root, intervals, bass) for each symbol."""
+    found = []
+    for symbol in text.split():
+        name, _, bass = symbol.partition("/")
+        root, kind = pitch_class(name)
+        found.append(((root + shift) % 12, KINDS[kind], (pitch_class(bass or name)[0] + shift) % 12))
+    return found
+
+
+def song_of(tracks, bar=BAR, **fields):
+    end = max(note.onset + note.duration for track in tracks for note in track.notes)
+    return Song(tracks, [Bar(start, bar, bar // 12) for start in range(0, end, bar)], **fields)
+
+
+def band(chords, figure=lambda tones: [(0, tone, 24) for tone in tones] + [(24, tone, 24) for tone in tones], **fields):
+    """A bar for each chord: a held bass, and a keyboard that plays the figure."""
+    bass, keys = [], []
+    for b, (root, intervals, lowest) in enumerate(chords):
+        tones = sorted(55 + (root + interval - 55) % 12 for interval in intervals)
+        bass.append(Note(b * BAR, 36 + lowest, BAR))
+        keys += [Note(b * BAR + onset, pitch, duration) for onset, pitch, duration in figure(tones)]
+    return song_of([Track("", 0, in_order(keys)), Track("", 33, bass)], **fields)
+
+
+def as_midi(song):
+    song.timeline = object.__new__(Timeline)  # only a MIDI file has one
+    return song
+
+
+def keys_of(song):
+    return [(key.onset // BAR, key_name(key)) for key in find_keys(song, passage_of(song))]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "names"),
+    [(2, 4, ["D major", "E major"]), (5, 6, ["F major", "Gb major"]), (4, 6, ["E major", "F# major"])],
+)
+@pytest.mark.parametrize("verses", [2, 3])
+def test_a_key_change_is_found_at_its_bar_and_spelled_like_its_neighbour(first, second, names, verses):
+    song = band(chart(MAJOR_VERSE * verses, first) + chart(MAJOR_VERSE * verses, second))
+    assert keys_of(song) == [(0, names[0]), (8 * verses, names[1])]
+
+
+@pytest.mark.parametrize("shift", range(12))
+def test_major_and_minor_are_told_apart_in_every_key(shift):
+    major, minor = (song_key(band(chart(verse, shift))) for verse in (MAJOR_VERSE, MINOR_VERSE))
+    assert (major.minor, minor.minor) == (False, True)
+    assert 7 * major.fifths % 12 == 7 * minor.fifths % 12 == shift
+
+
+def test_a_visit_to_the_dominant_or_a_borrowed_chord_changes_no_signature():
+    song = band(chart(MAJOR_VERSE * 2 + "G Em Am D7 G D7 G G7 " + "C Fm Ab Bb C F G C " + MAJOR_VERSE))
+    assert keys_of(song) == [(0, "C major")]
+
+
+def test_a_blues_is_in_the_key_of_its_first_chord():
+    assert keys_of(band(chart("A7 A7 A7 A7 D7 D7 A7 A7 E7 D7 A7 A7 " * 2))) == [(0, "A major")]
+
+
+def test_a_score_keeps_its_signatures_and_its_modes_are_heard():
+    stated = [Key(0, 0), Key(8 * BAR, 7), Key(16 * BAR, 1)]
+    song = band(chart(MINOR_VERSE) + chart(MAJOR_VERSE, 1) + chart(MAJOR_VERSE, 7), keys=stated)
+    assert keys_of(song) == [(0, "A minor"), (8, "C# major"), (16, "G major")]
+
+
+@pytest.mark.parametrize("fifths", [0, -3, 5])
+def test_a_midi_signature_that_the_notes_deny_is_ignored(fifths):
+    assert keys_of(as_midi(band(chart(MAJOR_VERSE * 2, 4), keys=[Key(0, fifths)]))) == [(0, "E major")]
+
+
+def test_a_midi_signature_gives_the_spelling_and_does_not_hide_a_later_change():
+    song = as_midi(band(chart(MAJOR_VERSE * 2, 6) + chart(MAJOR_VERSE * 2, 7), keys=[Key(0, 6)]))
+    assert keys_of(song) == [(0, "F# major"), (16, "G major")]
+
+
+def test_the_home_key_is_the_one_that_lasts():
+    assert key_name(song_key(band(chart(MAJOR_VERSE) + chart(MAJOR_VERSE * 3, 3)))) == "Eb major"
