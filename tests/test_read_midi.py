@@ -303,3 +303,10 @@ def test_the_reference_cases(shared):
             elif case["file"].startswith("bad_"):
                 with pytest.raises(ArrangeError):
                     notes(case["file"])
+
+
+def test_a_count_in_and_what_stands_before_the_music_leave_the_score():
+    tracks = chunks(at=lambda quarters: round(480 * (quarters + 8)))
+    tracks[0] += [meta(6, b"Setup"), meta(6, b"Intro", 1920), meta(5, b"Heading "), meta(5, b"la ", 3840)]
+    song = read([*tracks, part("Clicks", None, [(4 + k, 0.1, 37) for k in range(4)], 9)])
+    assert (music(song), song.marks, song.lyrics) == (expected(), [Mark(0, "Intro")], [Lyric(0, "la")])

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -27,7 +29,7 @@ class Timeline:
     grid: list[float]  # two or more grid ticks ...
     ticks: list[float]  # ... and the file ticks at which they lie
     chunks: list[list[MidiEvent]] = field(default_factory=list, repr=False)  # every track of the file
-    rebarred: bool = False  # the user corrected the metre or the pickup, so an output states the song's bars
+    restated: list[MidiEvent] = field(default_factory=list)  # the time signatures, where the user corrected them
     encoding: str = "utf_8"  # of the file's text, and so of an output's
     key_shift: list[tuple[int, int]] = field(default_factory=list)  # (file tick, semitones) of the file's own tuning
 
@@ -38,8 +40,8 @@ class Timeline:
         """The nearest grid ticks, in the shape of `ticks`."""
         return np.maximum(np.rint(self.to_grid(ticks)), 0).astype(int).tolist()
 
-    def to_ticks(self, grid: ArrayLike) -> np.ndarray:
-        return np.maximum(np.rint(follow(grid, self.grid, self.ticks)), 0).astype(np.int64)
+    def to_ticks(self, grid: ArrayLike | Fraction | Sequence[int | Fraction]) -> np.ndarray:
+        return np.maximum(np.rint(follow(np.asarray(grid, float), self.grid, self.ticks)), 0).astype(np.int64)
 
 
 @dataclass

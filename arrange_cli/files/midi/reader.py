@@ -48,10 +48,13 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     if stamp and stated and not corrected:
         barring = Barring(stated)
     else:
-        barring = bar_song(played, _clock(raw.others, resolution), stated, pickup, metre)
+        barring = bar_song(played, _clock(raw.others, resolution), stated, pickup, metre, count_in=True)
+    _drop_count_in(raw, barring.count_in / scale)
     line = Timeline(resolution, barring.grid.tolist(), (barring.times / scale).tolist(), chunks)
     line.encoding, line.key_shift = raw.encoding, key_shift
-    line.rebarred = corrected and barring.grid[-1] == barring.times[-1] and len(barring.grid) == 2
+    if barring.restated:
+        messages = signatures.metre_messages(lay_bars(barring.restated, ceil(played.end.max()) + 1))
+        line.restated = [(round(onset / scale), message) for onset, message in messages]
 
     bars = lay_bars(barring.signatures, int(line.to_grid(played.end.max() / scale) + 0.5))
     tracks = [_track(raw, track, line, bars, exact=bool(stamp)) for track in raw.sounding]
@@ -72,6 +75,13 @@ def _played(raw: RawTracks, scale: float) -> PlayedNotes:
     start, end, pitch, velocity = np.concatenate([track.notes for track in raw.sounding]).T
     drum = np.concatenate([np.full(len(track.notes), track.program == DRUMS) for track in raw.sounding])
     return PlayedNotes(start * scale, scale * np.asarray(np.where(drum, start, end)), pitch, velocity, drum)
+
+
+def _drop_count_in(raw: RawTracks, until: float) -> None:
+    """Its events stay, so a copied track still has them."""
+    for track in raw.sounding:
+        track.notes = track.notes[track.notes[:, 0] >= until]
+    raw.sounding = [track for track in raw.sounding if len(track.notes)]
 
 
 def _clock(chunks: list[Chunk], resolution: int) -> Clock:
@@ -107,13 +117,19 @@ def _add_tempos_keys_and_marks(song: Song, chunks: list[Chunk], line: Timeline, 
     song.bpm = prevailing_bpm(song.tempos, song.bars[-1].end)
     keys = signatures.transposed_keys(select(chunks, "key_signature"), [line.key_shift])
     song.keys = changes_only([signatures.read_key(*event) for event in placed(keys)])
-    marks = (Mark(onset, printable(message.text)) for onset, message in placed(select(chunks, "marker")))
+    markers = select(chunks, "marker")
+    before = sum(line.to_grid([tick for tick, _ in markers]) < -0.5)  # the last of those may name the opening
+    opening_is_marked = any(onset < song.bars[0].end for onset, _ in placed(markers[before:]))
+    markers = markers[before if opening_is_marked else max(before - 1, 0) :]
+    marks = (Mark(onset, printable(message.text)) for onset, message in placed(markers))
     song.marks = [mark for mark in dict.fromkeys(marks) if mark.text]
 
 
 def _lyrics(song: Song, chunks: list[Chunk], line: Timeline, *, exact: bool) -> list[Lyric]:
     """The syllables, each at the nearest attack of the track that they fit best."""
     syllables = words.syllables(chunks)
+    earliest = line.to_ticks(-QUARTER)  # karaoke files show their headings ahead of the music
+    syllables = [each for each in syllables if each.tick >= earliest]
     onsets = np.array(line.onsets([each.tick for each in syllables]), int)
     if syllables and not exact:
         times = line.to_grid([each.tick for each in syllables])

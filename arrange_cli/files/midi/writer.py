@@ -81,7 +81,7 @@ def _allot_lanes(tracks: Sequence[Track | Part], copied: dict[int, Lane]) -> dic
 
 def _timed(line: Timeline, messages: Sequence[tuple[Time, Any]]) -> Chunk:
     """Messages at grid ticks, as events at file ticks."""
-    ticks = line.to_ticks([float(onset) for onset, _ in messages]).tolist()
+    ticks = line.to_ticks([onset for onset, _ in messages]).tolist()
     return [(tick, message) for tick, (_, message) in zip(ticks, messages)]
 
 
@@ -122,9 +122,9 @@ def _restated(chunks: dict[int, Chunk], song: Piece, line: Timeline, master: Cha
         keys = signatures.transposed_keys(select(chunks.values(), "key_signature"), shifts, song.transposed)
         chunks = {index: [e for e in chunk if e[1].type != "key_signature"] for index, chunk in chunks.items()}
         chunks[0] += keys
-    if line.rebarred:
+    if line.restated:
         chunks = {index: [e for e in chunk if e[1].type != "time_signature"] for index, chunk in chunks.items()}
-        chunks[0] += _timed(line, signatures.metre_messages(song.bars))
+        chunks[0] += line.restated
     return chunks
 
 
