@@ -45,7 +45,7 @@ def rhythm(root):
 
 
 def names(root):
-    signs = {None: "", "1": "#", "-1": "b"}
+    signs = {None: "", "1": "#", "-1": "b", "2": "##", "-2": "bb"}
     return " ".join(p.findtext("step") + signs[p.findtext("alter")] + p.findtext("octave") for p in root.iter("pitch"))
 
 
@@ -93,7 +93,8 @@ def test_beams_follow_the_metre(metre, durations, groups):
     assert beams == [word for size in groups for word in ["begin", *["continue"] * (size - 2), "end"]]
 
 
-NOTES = st.lists(st.builds(Note, st.integers(0, 150), st.integers(48, 72), st.integers(1, 60)), min_size=1, max_size=25)
+NOTE = st.tuples(st.integers(0, 150), st.integers(48, 72), st.integers(1, 60)).map(lambda fields: Note(*fields))
+NOTES = st.lists(NOTE, min_size=1, max_size=25)
 METRES = st.sampled_from([(4, 4), (3, 4), (2, 2), (6, 8), (7, 8), (5, 4), (12, 8), (11, 16), (1, 4), (4, 2), (13, 8)])
 
 

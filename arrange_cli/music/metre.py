@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from fractions import Fraction
 from typing import NamedTuple
 
 from arrange_cli.errors import ArrangeError
@@ -25,8 +26,19 @@ class Metre(NamedTuple):
         return Metre(ticks * unit // WHOLE, unit)
 
     @property
+    def span(self) -> Fraction:
+        """The exact ticks of a bar: 19½ in 13/32."""
+        return Fraction(WHOLE * self.numerator, self.denominator)
+
+    @property
     def length(self) -> int:
-        return (WHOLE * self.numerator + self.denominator // 2) // self.denominator or 1
+        """The nearest whole ticks. A half rounds down."""
+        return (WHOLE * self.numerator + (self.denominator - 1) // 2) // self.denominator or 1
+
+    @property
+    def fine(self) -> bool:
+        """It counts 32nds or shorter notes, which fall between the ticks."""
+        return self.denominator in (32, 64, 128)
 
     @property
     def compound(self) -> bool:

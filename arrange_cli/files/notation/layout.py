@@ -6,8 +6,12 @@ import re
 from dataclasses import dataclass
 
 from arrange_cli.files.notation import markings
+from arrange_cli.files.notation.fermatas import find_pauses
 from arrange_cli.files.notation.measures import Measure, lay_out_measures
+from arrange_cli.files.notation.naming import name_notes
 from arrange_cli.files.notation.performers import Performer, find_performers
+from arrange_cli.files.notation.slurs import hang_slurs
+from arrange_cli.files.notation.spelling import Names
 from arrange_cli.files.notation.staff import StaffBar, write_staff
 from arrange_cli.music.song import Chord, Piece
 
@@ -26,9 +30,11 @@ class ScorePart:
 @dataclass
 class Layout:
     title: str
+    composer: str
     measures: list[Measure]
     parts: list[ScorePart]
     chords: list[Chord]
+    names: Names
     show_chords: bool  # over the whole score and in every pitched part, not only for rhythm players
 
 
@@ -41,10 +47,13 @@ def lay_out(song: Piece, *, chords: bool = False) -> Layout:
     measures = lay_out_measures(song)
     players = find_performers(song, measures)
     comping = ("guitar", "bass", "keyboard") if any(player.drums for player in players) else ("guitar", "bass")
+    pitched = [note for player in players if not player.drums for _, notes in player.staves for note in notes]
+    names = name_notes(pitched, measures, song.chords)
+    pauses = find_pauses((note for player in players for _, notes in player.staves for note in notes), measures)
     parts = []
     for player in players:
-        staves = [write_staff(player, clef, notes, measures, song.chords) for clef, notes in player.staves]
-        marks = [*markings.dynamics(player, measures), *markings.pedalling(player, measures[-1].end)]
-        marks += markings.percussion_names(player) if player.drums else []
+        staves = [write_staff(player, clef, notes, measures, names, pauses) for clef, notes in player.staves]
+        hang_slurs(player.slurs, staves)
+        marks = markings.find_markings(player, measures)
         parts.append(ScorePart(player, staves, marks, player.instrument.family in comping))
-    return Layout(printable(song.title), measures, parts, song.chords, chords)
+    return Layout(printable(song.title), printable(song.composer), measures, parts, song.chords, names, chords)

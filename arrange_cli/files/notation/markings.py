@@ -1,8 +1,7 @@
-"""What is printed around one player's notes: dynamics, pedalling, chord symbols and words."""
+"""What is printed around one player's notes: dynamics, hairpins, pedalling and words."""
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from statistics import fmean
@@ -13,18 +12,18 @@ import numpy as np
 from arrange_cli.files.notation.kit import KIT, drum_name
 from arrange_cli.files.notation.measures import Measure, measure_at, measures_under
 from arrange_cli.files.notation.performers import Performer
-from arrange_cli.files.notation.spelling import Symbol, chord_symbol, written_key
-from arrange_cli.music.song import Chord, Time
+from arrange_cli.music.song import Time
 from arrange_cli.music.viterbi import steadiest
 
 DYNAMICS = {"pp": 34, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112}  # as velocities
+_STRING_SECTIONS = range(44, 52)  # programs
 _LONG_REST = 4  # bars, after which a player is reminded of the dynamic
 _PEDAL_CHANGE = 3  # ticks between lifting and pressing again that make one movement
 
 
 class Marking(NamedTuple):
     onset: Time
-    kind: Literal["dynamic", "pedal", "words"]
+    kind: Literal["dynamic", "hairpin", "pedal", "words"]
     text: str
 
 
@@ -48,9 +47,10 @@ def dynamics(player: Performer, measures: Sequence[Measure]) -> Iterator[Marking
         shown, last = level, measures_under(measures, notes[-1].onset, notes[-1].end).stop - 1
 
 
-def pedalling(player: Performer, end: int) -> list[Marking]:
+def pedalling(player: Performer, end: Time) -> list[Marking]:
     marks: list[Marking] = []
     down: Time
+    up: Time
     for down, up in player.pedal:
         up = min(up, end)
         if down >= up or (marks and up <= marks[-1].onset):
@@ -68,40 +68,41 @@ def percussion_names(player: Performer) -> list[Marking]:
     return [Marking(onset, "words", drum_name(key)) for key, onset in entries.items()]
 
 
-def chord_symbols(
-    chords: Sequence[Chord], measures: Sequence[Measure], semitones: int, wanted: Sequence[bool]
-) -> list[tuple[Time, Symbol]]:
-    """Symbols for the wanted bars: at each change of chord, at rehearsal marks and after a gap."""
-    symbols: list[tuple[Time, Symbol]] = []
-    shown = None
-    for chord in chords:
-        for index in measures_under(measures, chord.onset, chord.onset + chord.duration):
-            measure = measures[index]
-            onset = max(chord.onset, measure.start)
-            symbol = chord_symbol(chord, written_key(measure.key, semitones), semitones) if wanted[index] else None
-            if symbol and onset < measure.end and (symbol != shown or (measure.mark and onset == measure.start)):
-                symbols.append((onset, symbol))
-            shown = symbol
-    return symbols
+def plucking(player: Performer) -> Iterator[Marking]:
+    plucked = False
+    for onset, notes in groupby(player.notes, lambda note: note.onset):
+        if any("pizzicato" in note.marks for note in notes) != plucked:
+            plucked = not plucked
+            yield Marking(onset, "words", "pizz." if plucked else "arco")
+
+
+def hairpins(player: Performer, end: Time) -> Iterator[Marking]:
+    """One at a time: a hairpin that begins inside another takes over when that one ends."""
+    reached: Time = 0
+    for hairpin in player.hairpins:
+        onset, stop = max(hairpin.onset, reached), min(hairpin.end, end)
+        if stop - onset > onset - hairpin.onset:
+            yield Marking(onset, "hairpin", "crescendo" if hairpin.louder else "diminuendo")
+            yield Marking(stop, "hairpin", "stop")
+            reached = stop
+
+
+def find_markings(player: Performer, measures: Sequence[Measure]) -> list[Marking]:
+    end = measures[-1].end
+    found = [*dynamics(player, measures), *hairpins(player, end), *pedalling(player, end)]
+    if player.drums:
+        found += percussion_names(player)
+    elif player.instrument.family == "bowed" or player.instrument.program in _STRING_SECTIONS:
+        found += plucking(player)
+    return found
 
 
 def syllables(player: Performer) -> dict[Time, Syllable]:
-    """The words by the onset of the note that sings them, the nearest one. Two on one note are run together."""
-    onsets = sorted({note.onset for note in player.staves[0][1]})
-    if not onsets:
-        return {}
-
-    def nearest(tick: Time) -> Time:
-        index = bisect_left(onsets, tick)
-        return min(onsets[max(index - 1, 0) : index + 1], key=lambda onset: abs(float(onset - tick)))
-
+    """The words by onset, each with its place in its word."""
     sung = {}
     inside = False
-    for onset, group in groupby(player.lyrics, lambda lyric: nearest(lyric.onset)):
-        lyrics = list(group)
-        text = "".join(lyric.text + ("" if lyric.continues else " ") for lyric in lyrics).strip()
-        if text:
-            continues = lyrics[-1].continues
+    for onset, text, continues in player.lyrics:
+        if text.strip():
             sung[onset] = Syllable(text, (("single", "begin"), ("end", "middle"))[inside][continues])
             inside = continues
     return sung

@@ -4,30 +4,35 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
-from arrange_cli.music.metre import QUARTER, Metre
-from arrange_cli.music.song import Bar, Key, Piece, Tempo, Time
+from arrange_cli.music.exact_bars import bar_lines
+from arrange_cli.music.metre import QUARTER, SIXTEENTH, WHOLE, Metre
+from arrange_cli.music.song import Key, Mark, Piece, Tempo, Time, exact
 from arrange_cli.music.viterbi import steadiest
+
+_DENOMINATORS = (1, 2, 4, 8, 16, 32, 64, 128)
+_SLOWING = 4  # bars before the slow ones in which the song's own word may stand
 
 
 @dataclass
 class Measure:
     number: int
-    start: int
-    end: int
+    start: Time
+    end: Time
     metre: Metre
-    origin: int  # where a full bar would have begun; before `start` in a pickup
+    origin: Time  # where a full bar would have begun; before `start` in a pickup
     key: Key
     mark: str = ""
     bpm: float | None = None  # quarters a minute, where a tempo is printed
-    slowing: bool = False
+    tempo_words: dict[Time, str] = field(default_factory=dict)  # by onset
 
     @property
     def full(self) -> bool:
-        return self.end - self.start == self.metre.length
+        return self.end - self.start == self.metre.span
 
 
 def measure_at(measures: Sequence[Measure], tick: Time) -> int:
@@ -39,38 +44,49 @@ def measures_under(measures: Sequence[Measure], start: Time, end: Time) -> range
     return range(measure_at(measures, start), max(bisect_left(measures, end, key=lambda measure: measure.start), 1))
 
 
-def _metre(bar: Bar, outer: bool) -> Metre:
+def _in_triplet(length: Time) -> bool:
+    return type(length) is int and length % SIXTEENTH > 0
+
+
+def _metre(stated: Metre, length: Time, outer: bool) -> Metre:
     """A first or last bar may be short. Any other gets the signature of its true length, so that it can be counted."""
-    stated = Metre(bar.numerator, bar.denominator)
-    usable = bar.denominator in (1, 2, 4, 8, 16)
-    if usable and (bar.length == stated.length or (bar.length < stated.length and (outer or bar.length % 3))):
+    usable = stated.denominator in _DENOMINATORS
+    if usable and (length == stated.span or (length < stated.span and (outer or _in_triplet(length)))):
         return stated
-    units = [unit for unit in (4, 8) if unit >= bar.denominator and bar.length * unit % (4 * QUARTER) == 0]
+    units = [unit for unit in _DENOMINATORS if unit >= max(stated.denominator, 4) and length * unit % WHOLE == 0]
     denominator = min(units, default=16)
-    return Metre(-(-bar.length * denominator // (4 * QUARTER)), denominator)
+    return Metre(-(-length * denominator // WHOLE), denominator)
 
 
-def _whole_triplets(bars: list[Bar]) -> list[Bar]:
+def _whole_triplets(lines: list[Time]) -> list[Time]:
     """A first or last bar that holds part of a triplet is filled out with rests, as no program reads a broken one."""
-    first, last = (-bar.length % QUARTER if bar.length % 3 else 0 for bar in (bars[0], bars[-1]))
-    filled = [*bars[:-1], bars[-1]._replace(length=bars[-1].length + last)]
-    if len(bars) > 1:
-        filled[0] = bars[0]._replace(start=-first, length=bars[0].length + first)
-    return filled
+    lengths = (exact(lines[1] - lines[0]), exact(lines[-1] - lines[-2]))
+    first, last = (-length % QUARTER if _in_triplet(length) else 0 for length in lengths)
+    return [lines[0] - first if len(lines) > 2 else lines[0], *lines[1:-1], lines[-1] + last]
 
 
 def lay_out_measures(song: Piece) -> list[Measure]:
     keys = sorted(song.keys) or [Key(0, 0)]
     measures: list[Measure] = []
-    for index, bar in enumerate(_whole_triplets(song.bars)):
-        metre = _metre(bar, index in (0, len(song.bars) - 1))
-        pickup = metre.length - bar.length if index == 0 and len(song.bars) > 1 else 0
-        number = measures[-1].number + 1 if measures else int(not pickup)
+    for index, (bar, (start, end)) in enumerate(zip(song.bars, pairwise(_whole_triplets(bar_lines(song.bars))))):
+        metre = _metre(bar.metre, exact(end - start), index in (0, len(song.bars) - 1))
+        origin = exact(end - metre.span) if index == 0 and len(song.bars) > 1 else start
+        number = measures[-1].number + 1 if measures else int(origin == start)
         key = keys[max(bisect_right(keys, bar.start + (bar.length - 1) // 2, key=lambda each: each.onset) - 1, 0)]
-        measures.append(Measure(number, bar.start, bar.end, metre, bar.start - pickup, key._replace(onset=0)))
+        measures.append(Measure(number, start, end, metre, origin, key._replace(onset=0)))
+    starts = [bar.start for bar in song.bars]
+
+    def placed(mark: Mark) -> tuple[Measure, Time]:
+        index = max(bisect_right(starts, mark.onset) - 1, 0)
+        return measures[index], measures[index].start if mark.onset == starts[index] else mark.onset
+
     for mark in song.marks:
-        measure = measures[measure_at(measures, mark.onset)]
+        measure, _ = placed(mark)
         measure.mark = measure.mark or mark.text
+    for mark in song.tempo_words:
+        measure, onset = placed(mark)
+        if onset < measure.end and mark.text.strip():
+            measure.tempo_words[onset] = f"{measure.tempo_words.get(onset, '')} {mark.text}".strip()
     _mark_tempos(song, measures)
     return measures
 
@@ -78,9 +94,9 @@ def lay_out_measures(song: Piece) -> list[Measure]:
 def _mark_tempos(song: Piece, measures: list[Measure]) -> None:
     """Print a tempo where it changes and stays changed, and a rit. where the ending slows."""
     tempos = sorted(song.tempos) or [Tempo(0, song.bpm)]
-    ticks = np.array([0, *(onset for onset, _ in tempos[1:]), max(measures[-1].end, tempos[-1][0]) + 1])
+    ticks = np.array([0, *(onset for onset, _ in tempos[1:]), max(measures[-1].end, tempos[-1][0]) + 1], float)
     minutes = np.cumsum([0, *(np.diff(ticks) / [bpm for _, bpm in tempos])])
-    barlines = np.array([0, *(measure.end for measure in measures)])
+    barlines = np.array([0, *(measure.end for measure in measures)], float)
     heard = np.diff(barlines) / np.diff(np.interp(barlines, ticks, minutes))
     options = np.unique(heard.round(1 if heard.min() < 1 else 0).clip(0.1))
     distance = np.abs(np.log(heard[:, None] / options))
@@ -94,5 +110,6 @@ def _mark_tempos(song: Piece, measures: list[Measure]) -> None:
     slow = len(measures)
     while slow > 1 and heard[slow - 1] < 0.92 * printed[slow - 1]:
         slow -= 1
-    if slow < len(measures) and measures[slow].bpm is None:
-        measures[slow].slowing = True
+    worded = any(measure.tempo_words for measure in measures[max(slow - _SLOWING, 1) :])
+    if slow < len(measures) and measures[slow].bpm is None and not worded:
+        measures[slow].tempo_words[measures[slow].start] = "rit."

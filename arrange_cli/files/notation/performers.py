@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 
 from arrange_cli.files.notation.measures import Measure
 from arrange_cli.files.notation.rounding import writable
+from arrange_cli.music.hands import between_hands
 from arrange_cli.music.instruments import Instrument
-from arrange_cli.music.song import Lyric, Note, Part, Piece, Track, as_part, without_overlaps
+from arrange_cli.music.song import Hairpin, Lyric, Note, Part, Piece, Slur, Track, as_part, without_overlaps
 
-_MIDDLE_C = 60
 _SHORT_NAME = 12  # letters of a kept track's own name that fit before every system
 _LONGEST_NAME = 32
 _PITCHED_IN = {2: "B♭", 7: "F", 9: "E♭"}
@@ -26,7 +25,9 @@ class Performer:
     staves: list[tuple[str, list[Note]]]  # each one's own clef and its notes, by onset
     kept: bool  # a track of the source, not a new part
     pedal: list[tuple[int, int]]
-    lyrics: list[Lyric]
+    lyrics: list[Lyric]  # each on the onset of a note
+    slurs: list[list[Slur]]  # of each hand, or of the one part
+    hairpins: list[Hairpin]
 
     @property
     def drums(self) -> bool:
@@ -44,24 +45,15 @@ class Performer:
         return f"{name} in {pitched_in}" if pitched_in and " in " not in name else name
 
 
-def _between_hands(notes: list[Note]) -> list[list[Note]]:
-    """Each chord is parted near middle C, at a wide gap if it has one, and a close chord stays in one hand."""
+def _on_two_staves(notes: list[Note]) -> list[list[Note]]:
     right: list[Note] = []
     left: list[Note] = []
     for _, group in groupby(notes, lambda note: note.onset):
         chord = list(group)
-        cut = min(range(len(chord) + 1), key=partial(_awkwardness, [note.pitch for note in chord]))
+        cut = len(between_hands([note.pitch for note in chord])[0])
         right += chord[:cut]
         left += chord[cut:]
     return [right, left]
-
-
-def _awkwardness(pitches: list[int], cut: int) -> float:
-    """Of giving the right hand the first `cut` of these falling pitches."""
-    right, left = pitches[:cut], pitches[cut:]
-    astray = sum(max(_MIDDLE_C - 0.5 - p, 0) for p in right) + sum(max(p - _MIDDLE_C + 0.5, 0) for p in left)
-    stretch = sum(max(hand[0] - hand[-1] - 12, 0) for hand in (right, left) if hand)
-    return astray + 2 * stretch + (max(12 - (right[-1] - left[0]), 0) if right and left else 0)
 
 
 def _staves(instrument: Instrument, parts: list[Part]) -> list[tuple[str, list[Note]]]:
@@ -70,7 +62,7 @@ def _staves(instrument: Instrument, parts: list[Part]) -> list[tuple[str, list[N
         notes = hands[0]
         high, low = sum(note.pitch > 69 for note in notes), sum(note.pitch < 53 for note in notes)
         if min(high, low) > len(notes) / 50:
-            hands = _between_hands(notes)
+            hands = _on_two_staves(notes)
     if len(hands) == 2:
         return list(zip(("treble", "bass"), hands))
     return [("treble" if instrument.clef == "grand" else instrument.clef, hands[0])]
@@ -95,4 +87,5 @@ def _performer(parts: list[Part], kept: bool) -> Performer:
     if kept and len(name) <= _SHORT_NAME:
         short = name
     pedal = sorted({span for part in parts for span in part.pedal})
-    return Performer(name, short, instrument, _staves(instrument, parts), kept, pedal, first.lyrics)
+    slurs, hairpins = [part.slurs for part in parts], sorted({each for part in parts for each in part.hairpins})
+    return Performer(name, short, instrument, _staves(instrument, parts), kept, pedal, first.lyrics, slurs, hairpins)

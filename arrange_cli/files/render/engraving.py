@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
+from importlib.resources import files
+from threading import Lock
 from xml.etree import ElementTree
 
 import verovio
 
+from arrange_cli.errors import ArrangeError
 from arrange_cli.files.musicxml.writer import musicxml_text
 from arrange_cli.files.notation.layout import Layout, ScorePart
 from arrange_cli.files.notation.performers import Performer
 from arrange_cli.files.notation.spelling import written_key
+from arrange_cli.files.render.arpeggios import with_arpeggios, with_room_for_arpeggios
 from arrange_cli.music.song import Key
 
 _WIDTH, _HEIGHT = 2100, 2970  # tenths of a millimetre, at which a staff is 7.2 mm high
@@ -20,6 +24,25 @@ _SCALES = (1.0, 1.08, 1.2, 1.25, 1.35, 1.45, 1.45, 1.45, 1.55, 1.65, 1.8)
 # Signs that Verovio sets as text in its music font, as the characters that text fonts have.
 _SIGNS = {0xECA5: "♩", 0xECB7: ".", 0xE260: "♭", 0xE261: "♮", 0xE262: "♯", 0xEA64: "♭", 0xEA65: "♮", 0xEA66: "♯"}
 _MUSIC_TEXT = re.compile(r'<tspan font-family="Leipzig" font-size="(\d+)px"([^>]*)>([^<]*)')
+_SYLLABLE = re.compile("(?<=<text>)[^<]*")
+# In a syllable Verovio draws an underscore as a slur, and takes a number for the verse's. So it is given control
+# characters in their place, which no printable text holds.
+_MARKUP = "_0123456789"
+_STAND_INS = {chr(0x90 + k): sign for k, sign in enumerate(_MARKUP)}
+_DISGUISED = str.maketrans({sign: stand_in for stand_in, sign in _STAND_INS.items()})
+_STAND_IN = re.compile(f"[{''.join(_STAND_INS)}]")
+_ONE_AT_A_TIME = Lock()  # Verovio's toolkits share state
+
+
+def _loaded(music: str, options: dict[str, object]) -> verovio.toolkit:
+    toolkit = verovio.toolkit(False)
+    # The default path to the fonts is known only to the thread that imported Verovio.
+    if not toolkit.setResourcePath(str(files("verovio") / "data")):  # type: ignore[func-returns-value]
+        raise ArrangeError("cannot engrave the score: Verovio's music fonts are missing; install verovio again")
+    toolkit.setOptions({"header": "none", "footer": "none", **options})
+    if not toolkit.loadData(music):
+        raise ArrangeError("cannot engrave the score: Verovio refused it; save it as .musicxml instead")
+    return toolkit
 
 
 def _as_text(match: re.Match[str]) -> str:
@@ -56,45 +79,46 @@ def _state_keys(change: ElementTree.Element, key: Key, players: list[Performer])
         ElementTree.SubElement(staff, "keySig", sig=f"{abs(fifths)}{'s' * (fifths > 0)}{'f' * (fifths < 0)}")
 
 
-def engrave(score: Layout, only: ScorePart | None = None) -> list[str]:
-    staves = sum(len(part.staves) for part in ([only] if only else score.parts))
+def _options(staves: int) -> dict[str, object]:
     scale = _SCALES[staves - 1] if staves <= len(_SCALES) else max(1.25, staves * 0.085)
-    verovio.enableLog(verovio.LOG_OFF)
-    toolkit = verovio.toolkit()
-    toolkit.setOptions(
-        {
-            "xmlIdSeed": 1,
-            "pageWidth": round(_WIDTH * scale),
-            "pageHeight": round(_HEIGHT * scale),
-            **{f"pageMargin{side}": min(round(margin * scale), 500) for side, margin in _MARGINS.items()},
-            "header": "none",
-            "footer": "none",
-            "condense": "none",
-            "shrinkToFit": True,
-            "justifyVertically": True,
-            "justificationMaxVertical": 0.12,
-            "breaksNoWidow": True,
-            "minLastJustification": 0.5,
-            "spacingStaff": 9,
-            "spacingBraceGroup": 12,
-            "spacingSystem": 7 if staves == 1 else 12,
-            "multiRestStyle": "block",
-            "spacingLinear": 0.3,
-            "lyricWordSpace": 2.2,
-            "svgCss": "defs path, polygon {stroke: none}",  # a hairline around each glyph and beam prints as a blot
-            "smuflTextFont": "none",
-            "svgViewBox": True,
-            "svgFormatRaw": True,
-            "svgRemoveXlink": True,
-        }
-    )
+    return {
+        "xmlIdSeed": 1,
+        "pageWidth": round(_WIDTH * scale),
+        "pageHeight": round(_HEIGHT * scale),
+        **{f"pageMargin{side}": min(round(margin * scale), 500) for side, margin in _MARGINS.items()},
+        "condense": "none",
+        "shrinkToFit": True,
+        "justifyVertically": True,
+        "justificationMaxVertical": 0.12,
+        "breaksNoWidow": True,
+        "minLastJustification": 0.5,
+        "spacingStaff": 9,
+        "spacingBraceGroup": 12,
+        "spacingSystem": 7 if staves == 1 else 12,
+        "multiRestStyle": "block",
+        "spacingLinear": 0.3,
+        "lyricWordSpace": 2.2,
+        "svgCss": "defs path, polygon {stroke: none}",  # a hairline around each glyph and beam prints as a blot
+        "smuflTextFont": "none",
+        "svgViewBox": True,
+        "svgFormatRaw": True,
+        "svgRemoveXlink": True,
+    }
+
+
+def engrave(score: Layout, only: ScorePart | None = None) -> list[str]:
     # The spaces keep a tempo clear of the number over a multi-bar rest.
     music = musicxml_text(score, only).replace("</per-minute>", "\xa0\xa0\xa0</per-minute>")
     music = re.sub("<degree .*?</degree>", "", music, flags=re.S)  # Verovio would print them a second time
-    if not only and len({measure.key.fifths for measure in score.measures}) > 1:
-        converter = verovio.toolkit()
-        converter.setOptions({"breaks": "none", "header": "none", "footer": "none", "xmlIdSeed": 2})
-        converter.loadData(music)
-        music = _with_own_keys(converter.getMEI(), score)
-    toolkit.loadData(music)
-    return [_MUSIC_TEXT.sub(_as_text, toolkit.renderToSVG(page + 1)) for page in range(toolkit.getPageCount())]
+    music = _SYLLABLE.sub(lambda match: match[0].translate(_DISGUISED), music)
+    music = with_room_for_arpeggios(music)
+    with _ONE_AT_A_TIME:
+        verovio.enableLog(verovio.LOG_OFF)
+        if not only and len({measure.key.fifths for measure in score.measures}) > 1:
+            music = _with_own_keys(_loaded(music, {"breaks": "none", "xmlIdSeed": 2}).getMEI(), score)
+        toolkit = _loaded(music, _options(sum(len(part.staves) for part in ([only] if only else score.parts))))
+        pages = [with_arpeggios(toolkit.renderToSVG(page + 1)) for page in range(toolkit.getPageCount())]
+    drawn = sum(page.count('class="measure"') for page in pages)
+    if not drawn or (not only and drawn < len(score.measures)):
+        raise ArrangeError("cannot engrave the score: Verovio left bars out; save it as .musicxml instead")
+    return [_STAND_IN.sub(lambda match: _STAND_INS[match[0]], _MUSIC_TEXT.sub(_as_text, page)) for page in pages]

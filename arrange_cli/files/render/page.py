@@ -37,7 +37,7 @@ def page_text(arrangement: Piece, source: Piece, *, chords: bool = False, soundf
         encoding = pool.submit(lambda: audio.mp3_bytes(audio.render(performance, soundfont), _KILOBITS))
         score = lay_out(arrangement, chords=chords)
         pages = engrave(score)
-    starts = performance.seconds([measure.start for measure in score.measures]).round(3).tolist()
+    starts = performance.seconds([float(measure.start) for measure in score.measures]).round(3).tolist()
     data = {
         "source": _roll(source, performance),
         "arrangement": _roll(arrangement, performance),
@@ -46,6 +46,7 @@ def page_text(arrangement: Piece, source: Piece, *, chords: bool = False, soundf
     }
     return Template((_TEMPLATES / "page.html").read_text(encoding="utf-8")).substitute(
         title=escape(score.title or "Arrangement"),
+        composer=escape(score.composer),
         score="\n".join(f'<div class="sheet">{page}</div>' for page in pages),
         data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
         script=(_TEMPLATES / "page.js").read_text(encoding="utf-8"),
