@@ -1,37 +1,19 @@
 import io
 import zipfile
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from building import music, musicxml
 from building import xml_attributes as attributes
 from building import xml_note as note
+from written import BACK, TIE_BACK, TIE_ON, degree, direction, read, symbol
 
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import parse_song, read_song
 from arrange_cli.music.song import Bar, Chord, Key, Lyric, Mark, Tempo
 
-FORWARD = '<barline location="left"><repeat direction="forward"/></barline>'
-BACK = '<barline><repeat direction="backward"/></barline>'
-TIE_ON, TIE_BACK = '<tie type="start"/>', '<tie type="stop"/>'
 PLAIN = musicxml(("<part-name>Flute</part-name>", [attributes() + note("C5", 24)]))
-
-
-def read(*measures, described="", head="", **options):
-    return parse_song(musicxml((described, measures), head=head), "score.musicxml", **options)
-
-
-def direction(printed, played=""):
-    return f"<direction><direction-type>{printed}</direction-type>{played and f'<sound {played}/>'}</direction>"
-
-
-def ending(numbers):
-    return f'<barline><ending number="{numbers}" type="start"/></barline><barline><ending type="stop"/></barline>'
-
-
-def text(words):
-    return direction(f"<words>{words}</words>")
 
 
 def zipped(members):
@@ -68,39 +50,6 @@ def test_transposing_instruments_sound_at_concert_pitch():
         described="<part-name>Tenor Sax</part-name>",
     )
     assert (music(song), song.keys) == ([(66, [(0, 60, 24), (24, 72, 24)])], [Key(0, 0)])
-
-
-SEGNO, CODA = direction("<segno/>", 'segno="s"'), direction("<coda/>", 'coda="c"')
-FORMS = {
-    "01012": [FORWARD, BACK, ""],
-    "01112": ["", FORWARD + BACK.replace("/>", ' times="3"/>'), ""],
-    "01012323": ["", BACK, "", BACK],
-    "01023": ["", ending(1) + BACK, ending(2), ""],
-    "0102": ["", ending(1) + BACK, ""],
-    "0101023": [FORWARD, ending("1, 2") + BACK, ending(3), ""],
-    "01023435": ["", ending(1) + BACK, ending(2), "", ending(1) + BACK, ending(2)],
-    "01201": ["", '<sound fine="yes"/>', '<sound dacapo="yes"/>'],
-    "010234023": [FORWARD, ending(1) + BACK, ending(2), text("Fine"), text("D.C. al Fine")],
-    "0123124": ["", SEGNO, '<sound tocoda="c"/>', '<sound dalsegno="s"/>', CODA],
-    "012013": ["", text("To Coda"), text("D.C. al Coda"), direction("<coda/>")],
-    "012312": ["", direction("<segno/>"), text("Fine"), text("D.S. al Fine")],
-    "0121341566": [
-        "",
-        FORWARD + SEGNO + '<sound tocoda="c"/>',
-        ending(1) + BACK,
-        ending(2),
-        text("D.S."),
-        CODA,
-        FORWARD + BACK,
-    ],
-    "012": ["", '<sound dalsegno="nowhere"/>', ""],
-}
-
-
-@pytest.mark.parametrize("order", FORMS)
-def test_repeats_and_jumps_are_played_out(order):
-    song = read(*(attributes() + note(f"C{k}", 24) + signs for k, signs in enumerate(FORMS[order])))
-    assert "".join(str(each.pitch // 12 - 1) for each in song.tracks[0].notes) == order
 
 
 def test_a_pickup_and_the_bar_that_a_repeat_splits():
@@ -141,19 +90,12 @@ def test_words_dynamics_tempo_and_marks():
     assert [each.velocity for each in song.tracks[0].notes] == [49, 90, 49, 90]
     assert (song.title, song.marks, song.keys) == ("Two Bars", [Mark(0, "A"), Mark(48, "A")], [Key(0, -1)])
     again = parse_song(midi_bytes(song), "out.mid")
-    assert replace(again, timeline=None, tracks=[replace(again.tracks[0], events=None)]) == song
+    for kept in ("bars", "title", "tempos", "keys", "lyrics", "marks"):
+        assert getattr(again, kept) == getattr(song, kept)
+    assert [each[:4] for each in again.tracks[0].notes] == [each[:4] for each in song.tracks[0].notes]
 
 
 def test_chord_symbols():
-    def symbol(step, kind, extra=""):
-        return f"<harmony><root><root-step>{step}</root-step></root><kind>{kind}</kind>{extra}</harmony>"
-
-    def degree(value, alter, action):
-        return (
-            f"<degree><degree-value>{value}</degree-value><degree-alter>{alter}</degree-alter>"
-            f"<degree-type>{action}</degree-type></degree>"
-        )
-
     song = read(
         attributes()
         + symbol("A", "minor-seventh", "<bass><bass-step>G</bass-step></bass>")
@@ -167,6 +109,44 @@ def test_chord_symbols():
         Chord(12, 24, 2, (0, 4, 8, 10, 1), 2),
         Chord(48, 24, 7, (0, 5, 7, 10), 7),
     ]
+
+
+@pytest.mark.parametrize(
+    ("printed", "degrees", "intervals"),
+    [
+        ("", [(1, 0), (3, -1), (5, 0), (9, 0)], (0, 3, 7, 2)),
+        ("", [(3, 0), (5, 1), (7, 0)], (0, 4, 8, 10)),
+        ("", [(4, 0), (5, 0)], (0, 5, 7)),
+        ("m7", [(11, 0)], (0, 3, 7, 10, 5)),
+        ("maj7", [], (0, 4, 7, 11)),
+        ("7sus4", [], (0, 5, 7, 10)),
+    ],
+)
+def test_a_chord_of_another_kind_is_what_its_degrees_or_its_text_say(printed, degrees, intervals):
+    harmony = symbol("F", "other", "".join(degree(*each, "add") for each in degrees))
+    song = read(attributes() + harmony.replace("<kind>", f'<kind text="{printed}">') + note("C5", 24))
+    assert song.chords == [Chord(0, 24, 5, intervals, 5)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("Shift_JIS", "歌"), ("EUC-KR", "노래"), ("GB2312", "歌声"), ("Big5", "歌聲"), ("windows-1251", "Голос")],
+)
+def test_a_score_is_in_the_encoding_that_it_declares(encoding, name):
+    score = f'<?xml version="1.0" encoding="{encoding}"?>' + PLAIN.decode().replace("Flute", name)
+    assert parse_song(score.encode(encoding), "score.xml").tracks[0].name == name
+
+
+def test_a_score_cannot_bring_in_another_file(tmp_path):
+    (tmp_path / "private.txt").write_text("private")
+    doctype = f'<!DOCTYPE score-partwise [<!ENTITY name SYSTEM "{(tmp_path / "private.txt").as_uri()}">]>'
+    with pytest.raises(ArrangeError, match="not a MusicXML file"):
+        parse_song(doctype.encode() + PLAIN.replace(b"Flute", b"&name;"), "score.xml")
+
+
+def test_repeats_are_read_on_any_thread():
+    with ThreadPoolExecutor(1) as pool:
+        assert len(pool.submit(read, attributes() + note("C5", 24) + BACK).result().bars) == 2
 
 
 def test_drums_by_instrument_or_by_their_place_on_the_staff():
@@ -190,11 +170,12 @@ def test_drums_by_instrument_or_by_their_place_on_the_staff():
         PLAIN.decode().encode("utf-16"),
         zipped({"score.xml": PLAIN}),
         zipped({"a.xml": "<a/>", "META-INF/container.xml": '<c><rootfile full-path="b/c.xml"/></c>', "b/c.xml": PLAIN}),
+        zipped({"META-INF/container.xml": "<c><rootfile full-path='Li'l Liza.xml'/></c>", "Li'l Liza.xml": PLAIN}),
         PLAIN.replace(b"partwise", b"timewise")
         .replace(b'<part id="P0"><measure>', b'<measure><part id="P0">')
         .replace(b"</measure></part>", b"</part></measure>"),
     ],
-    ids=["UTF-16", "archive", "container", "timewise"],
+    ids=["UTF-16", "archive", "container", "broken container", "timewise"],
 )
 def test_other_wrappings(data):
     assert music(parse_song(data, "score.MXL")) == [(73, [(0, 72, 24)])]

@@ -1,180 +1,267 @@
-"""One part's measures as they are written. Times are grid ticks from the measure's start, not yet rounded."""
+"""Reading a part's measures in written order."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
-from typing import NamedTuple
-from xml.etree.ElementTree import Element
+from dataclasses import dataclass, field, replace
 
 from arrange_cli.errors import ArrangeError
-from arrange_cli.files.musicxml.document import number, words
-from arrange_cli.files.musicxml.symbols import read_chord, semitone
-from arrange_cli.music.metre import QUARTER
-from arrange_cli.music.song import Chord, Key, Lyric
+from arrange_cli.files.musicxml.directions import read_direction, velocity
+from arrange_cli.files.musicxml.document import Element, fields, number, words
+from arrange_cli.files.musicxml.notes import (
+    VALUES,
+    add_notations,
+    add_tie,
+    dotted,
+    note_length,
+    read_syllables,
+    to_ticks,
+)
+from arrange_cli.files.musicxml.symbols import Transposition, read_chord, read_pitch, read_transposition
+from arrange_cli.files.musicxml.written import Simile, Written, WrittenMeasure
+from arrange_cli.music.metre import COMMON_TIME, QUARTER, Metre
+from arrange_cli.music.song import Key, Time, exact
 
-_VELOCITIES = {
-    "pppp": 12,
-    "ppp": 20,
-    "pp": 33,
-    "p": 49,
-    "mp": 64,
-    "mf": 80,
-    "f": 96,
-    "ff": 112,
-    "fff": 124,
-    "ffff": 127,
-}
-_FORTE = 90  # MusicXML states loudness as a percentage of this velocity
-_QUARTERS = {"whole": 4, "half": 2, "quarter": 1, "eighth": 0.5, "16th": 0.25}
 # The usual drum staff, for scores that do not say which drum a note is: by pitch, plain and with a cross for a head.
 _DRUM_STAFF = {62: 44, 64: 36, 65: 36, 67: 41, 69: 43, 71: 45, 72: 38, 74: 47, 76: 48, 77: 50, 79: 42, 81: 49}
 _CROSSED = {62: 44, 64: 44, 65: 44, 72: 37, 76: 42, 77: 51, 79: 42, 81: 49, 83: 57}
 _SNARE = 38
-
-
-class Written(NamedTuple):
-    start: float
-    length: float
-    pitch: int
-    drum: bool
-    velocity: int  # 0 where the dynamics decide
-    tied_on: bool
-    tied_back: bool
+_CROSSES = ("x", "cross", "circle-x")
+_MOST_DOTS = 4
 
 
 @dataclass
-class WrittenMeasure:
-    length: float = 0.0
-    metre: tuple[int, int] | None = None  # the metre, key and tempo are those in force, stated here or earlier
-    keys: list[tuple[float, Key]] = field(default_factory=list)
-    notes: list[Written] = field(default_factory=list)
-    verses: dict[str, list[tuple[float, Lyric]]] = field(default_factory=dict)
-    chords: list[tuple[float, Chord | None]] = field(default_factory=list)
-    tempos: list[tuple[float, float]] = field(default_factory=list)
-    velocities: list[tuple[float, int]] = field(default_factory=list)
-    marks: list[tuple[float, str]] = field(default_factory=list)
+class _Staff:
+    """What is in force on one staff."""
+
+    transposition: Transposition = field(default_factory=Transposition)
+    clef: str = ""
+    open_strings: tuple[int, ...] = ()  # from the highest, with any capo
+    slashes: bool = False  # its notes are shown as slashes
+
+
+class _Cursor:
+    """The place in a measure, both in the score's divisions, which may be rounded, and in exact ticks."""
+
+    def __init__(self) -> None:
+        self.count = 0.0
+        self.now: Time = 0
+        self.visited: dict[float, Time] = {0: 0}
+
+    def advance(self, count: float, length: Time) -> None:
+        self.count, self.now = self.count + count, exact(self.now + length)
+        self.visited[self.count] = self.now
+
+    def move(self, count: float, divisions: float) -> None:
+        """Back or forward, to the exact time of any note that was met there."""
+        drift = abs(self.count - float(self.now) * divisions / QUARTER)
+        self.count = max(self.count + count, 0)
+        if self.count <= drift + 1e-6 and count < 0:
+            self.count = 0
+        self.now = self.visited[self.count] if self.count in self.visited else to_ticks(self.count, divisions)
 
 
 class PartReader:
-    """Reads a part's measures in written order, keeping what one measure leaves in force for the next."""
+    """Keeps what one measure leaves in force for the next."""
 
-    def __init__(self, description: Element) -> None:
-        sounds = description.findall("midi-instrument")
+    def __init__(self, description: Element | None) -> None:
+        sounds = [] if description is None else description.findall("midi-instrument")
         self.drum_keys = {s.get("id"): int(number(key)) - 1 for s in sounds if (key := s.findtext("midi-unpitched"))}
         self.on_drum_channel = any(words(sound.findtext("midi-channel")) == "10" for sound in sounds)
-        self.ticks = float(QUARTER)  # in one of the score's divisions
-        self.metre: tuple[int, int] | None = None
+        self.divisions = 1.0
+        self.metre: Metre | None = None
         self.written_key: Key | None = None
-        self.transposition = 0
-        self.key_shift = 0  # fifths from the written key to the sounding one
+        self.staves: dict[int, _Staff] = {}
+        self.every_staff = _Staff()
+        self.graces: dict[str, list[Written]] = {}  # by voice, waiting for their note
 
     def read(self, element: Element) -> WrittenMeasure:
-        measure = WrittenMeasure()
+        measure = WrittenMeasure(element.get("number", ""), metre=self.metre, free=element.get("implicit") == "yes")
         self._state_key(measure, 0)
-        now = struck = 0.0
+        cursor = _Cursor()
         for child in element:
-            length = max(number(child.findtext("duration")), 0) * self.ticks
-            if child.tag == "note" and child.find("grace") is None:
-                if child.find("chord") is None:
-                    struck, now = now, now + length
-                self._note(child, measure, struck, length)
-            elif child.tag in ("backup", "forward"):
-                now = max(now - length, 0) if child.tag == "backup" else now + length
-            elif child.tag == "attributes":
-                self._attributes(child)
-                self._state_key(measure, now)
-            elif child.tag == "harmony" and child.find("root") is not None:
-                offset = number(child.findtext("offset")) * self.ticks
-                measure.chords.append((max(now + offset, 0), read_chord(child, self.transposition)))
-            elif child.tag in ("direction", "sound"):
-                _direction(child, measure, now)
-            measure.length = max(measure.length, now)
-        measure.metre = self.metre
+            tag = child.tag
+            if tag == "note":
+                self._note(child, measure, cursor)
+            elif tag in ("backup", "forward"):
+                count = max(number(child.findtext("duration")), 0)
+                cursor.move(-count if tag == "backup" else count, self.divisions)
+            elif tag == "attributes":
+                self._attributes(child, measure, cursor)
+            elif tag == "harmony" and child.find("root") is not None:
+                staff = self._staff(round(number(child.findtext("staff"), 1)))
+                chord = read_chord(child, staff.transposition.semitones)
+                measure.chords.append((max(cursor.now + self._offset(child), 0), chord))
+            elif tag in ("direction", "sound"):
+                read_direction(child, measure, cursor.now, self._offset(child))
+            measure.length = max(measure.length, cursor.now)
         return measure
 
-    def _state_key(self, measure: WrittenMeasure, now: float) -> None:
+    def _offset(self, element: Element) -> Time:
+        return sum(to_ticks(number(each.text), self.divisions) for each in element.iterchildren("offset"))
+
+    def _staff(self, index: int) -> _Staff:
+        if index not in self.staves:
+            self.staves[index] = replace(self.every_staff)
+        return self.staves[index]
+
+    def _meant(self, element: Element) -> list[_Staff]:
+        """The staff with the element's number, or all of them."""
+        index = _staff_number(element)
+        return [self.every_staff, *self.staves.values()] if index is None else [self._staff(index)]
+
+    def _state_key(self, measure: WrittenMeasure, now: Time) -> None:
+        shift = self._staff(1).transposition.fifths
+        measure.transposes = bool(shift)
         if self.written_key:
-            fifths = self.written_key.fifths + self.key_shift
-            sounding = self.written_key._replace(fifths=fifths if abs(fifths) <= 7 else (fifths + 6) % 12 - 6)
+            sounding = self.written_key._replace(fifths=self.written_key.fifths + shift)
             measure.keys = [*(key for key in measure.keys if key[0] != now), (now, sounding)]
 
-    def _attributes(self, element: Element) -> None:
+    def _attributes(self, element: Element, measure: WrittenMeasure, cursor: _Cursor) -> None:
         if (divisions := element.findtext("divisions")) is not None:
             if number(divisions) < 1e-3:
                 raise ArrangeError(f"the score divides a quarter note into {words(divisions)[:20]!r} parts")
-            self.ticks = QUARTER / number(divisions)
+            scale, self.divisions = number(divisions) / self.divisions, number(divisions)
+            cursor.count *= scale
+            cursor.visited = {count * scale: time for count, time in cursor.visited.items()}
         if (time := element.find("time")) is not None:
-            self.metre = _metre(time) or self.metre
+            measure.metre = self.metre = _metre(time) or self.metre
+            measure.free |= time.find("senza-misura") is not None
         if (fifths := element.findtext("key/fifths")) is not None:
             self.written_key = Key(0, round(number(fifths)), words(element.findtext("key/mode")) == "minor")
-        if (transpose := element.find("transpose")) is not None:
-            chromatic = round(number(transpose.findtext("chromatic")))
-            self.transposition = chromatic + 12 * round(number(transpose.findtext("octave-change")))
-            self.key_shift = (7 * chromatic + 6) % 12 - 6
+        for transpose in element.iterchildren("transpose"):
+            for staff in self._meant(transpose):
+                staff.transposition = read_transposition(transpose)
+        for clef in element.iterchildren("clef"):
+            self._staff(_staff_number(clef) or 1).clef = words(clef.findtext("sign"))
+        for details in element.iterchildren("staff-details"):
+            tunings = sorted(details.iterchildren("staff-tuning"), key=lambda each: -number(each.get("line")))
+            capo = round(number(details.findtext("capo")))
+            for staff in self._meant(details) if tunings else ():
+                staff.open_strings = tuple(read_pitch(each, "tuning-")[0] + capo for each in tunings)
+        for style in element.iterchildren("measure-style"):
+            self._style(style, measure, cursor.now)
+        self._state_key(measure, cursor.now)
 
-    def _note(self, element: Element, measure: WrittenMeasure, start: float, length: float) -> None:
-        pitched, unpitched = element.find("pitch"), element.find("unpitched")
-        head = words(element.findtext("notehead"))
-        if not length or element.find("cue") is not None or head == "slash":
-            return
-        if pitched is not None:
-            pitch = semitone(pitched) + 12 * round(number(pitched.findtext("octave"), 4) + 1) + self.transposition
-        elif unpitched is not None:
-            pitch = self._drum(element, unpitched, head)
-        else:
-            return
-        ties = {tie.get("type") for tie in (*element.iterfind("tie"), *element.iterfind("notations/tied"))}
-        if 0 <= pitch < 128:
-            drum = pitched is None or (self.on_drum_channel and bool(self.drum_keys))
-            velocity = _velocity(element.get("dynamics"))
-            measure.notes.append(Written(start, length, pitch, drum, velocity, "start" in ties, "stop" in ties))
-        for k, lyric in enumerate(element.iterfind("lyric")):
-            if text := words(" ".join(each.text or "" for each in lyric.iterfind("text"))):
-                continues = any(words(each.text) in ("begin", "middle") for each in lyric.findall("syllabic")[-1:])
-                measure.verses.setdefault(lyric.get("number", str(k + 1)), []).append(
-                    (start, Lyric(0, text, continues))
-                )
+    def _style(self, style: Element, measure: WrittenMeasure, now: Time) -> None:
+        for sign in style:
+            starts, index = sign.get("type") == "start", _staff_number(style)
+            if sign.tag == "slash":
+                for staff in self._meant(style):
+                    staff.slashes = starts
+            elif sign.tag in ("measure-repeat", "beat-repeat") and not starts:
+                measure.similes.append(Simile(now, index))
+            elif sign.tag == "measure-repeat":
+                measure.similes.append(Simile(0, index, measures=max(round(number(sign.text, 1)), 1)))
+            elif sign.tag == "beat-repeat":
+                value = VALUES.get(words(sign.findtext("slash-type")), 0)
+                beat = dotted(value, sign.find("slash-dot") is not None) or (self.metre or COMMON_TIME).beat
+                measure.similes.append(Simile(now, index, ticks=beat))
 
-    def _drum(self, note: Element, unpitched: Element, head: str) -> int:
-        named = next((each.get("id") for each in note.iterfind("instrument")), None)
-        if named in self.drum_keys or len(self.drum_keys) == 1:
-            return self.drum_keys.get(named, next(iter(self.drum_keys.values())))
-        if unpitched.find("display-step") is None:
-            return _SNARE
-        place = semitone(unpitched, "display-") + 12 * round(number(unpitched.findtext("display-octave"), 4) + 1)
-        return (_CROSSED if "x" in head else _DRUM_STAFF).get(place, _SNARE)
+    def _note(self, element: Element, measure: WrittenMeasure, cursor: _Cursor) -> None:
+        children = {child.tag: child for child in element}
+
+        def text(tag: str, default: str = "") -> str:
+            return (children[tag].text or "").strip() if tag in children else default
+
+        value = VALUES.get(text("type"), 0)
+        if "dot" in children:
+            value = dotted(value, min(len(element.findall("dot")), _MOST_DOTS))
+        count, ratio = max(number(text("duration")), 0), (1, 1)
+        if "time-modification" in children:
+            stated = fields(children["time-modification"])
+            ratio = round(number(stated.get("actual-notes"), 1)), round(number(stated.get("normal-notes"), 1))
+        length = 0 if "grace" in children else note_length(count, self.divisions, value, *ratio)
+
+        voice = round(number(text("staff"), 1)), text("voice", "1")
+        note = Written(cursor.now, length, voice, head=text("notehead", "normal"))
+        if "chord" not in children and "grace" not in children:
+            cursor.advance(count, length)
+        elif "grace" not in children and measure.notes:
+            note.start = measure.notes[-1].start
+        for child in element.iterchildren("notations", "tie") if "notations" in children or "tie" in children else ():
+            add_notations(note, child, value) if child.tag == "notations" else add_tie(note, child)
+        if "cue" not in children:
+            self._sound(note, children)
+        if "lyric" in children:
+            note.syllables = read_syllables(element.findall("lyric"))
+        note.velocity = velocity(element.get("dynamics"))
+        if element.get("pizzicato") == "yes":
+            note.marks += ("pizzicato",)
+
+        if "grace" in children:
+            if note.sound == "pitched" and "chord" not in children:
+                self.graces.setdefault(voice[1], []).append(note)
+        elif length:
+            if self.graces:
+                _lead_into(note, self.graces.pop(voice[1], []))
+            measure.notes.append(note)
+
+    def _sound(self, note: Written, children: dict[str, Element]) -> None:
+        """Give the note its pitch or its drum. Without either, it stays a rest."""
+        staff = self._staff(note.staff)
+        instrument = children["instrument"].get("id") if "instrument" in children else None
+        if "pitch" in children:
+            note.place, spelling = read_pitch(children["pitch"])
+            note.tablature = staff.clef == "TAB"
+            if self.on_drum_channel and self.drum_keys:
+                note.sound, note.pitch = "drum", self.drum_keys.get(instrument, note.place)
+            elif staff.clef == "percussion":
+                note.sound, note.pitch = "drum", self._drum(instrument, note)
+            else:
+                moved = Transposition() if _fretted_as_written(note, staff) else staff.transposition
+                note.sound = "muted" if note.head in _CROSSES else "pitched"
+                note.pitch, note.spelling = note.place + moved.semitones, spelling + moved.fifths
+        elif "unpitched" in children:
+            if children["unpitched"].find("display-step") is not None:
+                note.place = read_pitch(children["unpitched"], "display-")[0]
+            on_a_pitched_staff = staff.clef in ("G", "F", "C", "TAB") and not (self.drum_keys or self.on_drum_channel)
+            muted = on_a_pitched_staff and (staff.clef == "TAB" or note.string is not None)
+            note.sound, note.pitch = "muted" if muted else "drum", self._drum(instrument, note)
+        if note.sound != "rest" and note.head == "slash":
+            note.sound = "slash"
+        elif note.sound == "pitched" and staff.slashes and note.head == "normal":
+            note.head = "shown as a slash"
+        elif not 0 <= note.pitch < 128:
+            note.sound = "rest"
+
+    def _drum(self, instrument: str | None, note: Written) -> int:
+        if instrument in self.drum_keys or len(self.drum_keys) == 1:
+            return self.drum_keys.get(instrument, next(iter(self.drum_keys.values())))
+        return (_CROSSED if "x" in note.head else _DRUM_STAFF).get(note.place, _SNARE)
 
 
-def _metre(time: Element) -> tuple[int, int] | None:
+def _staff_number(element: Element) -> int | None:
+    return round(number(element.get("number"))) or None
+
+
+def _fretted_as_written(note: Written, staff: _Staff) -> bool:
+    """Whether tablature's string and fret give the stated pitch, so that no transposition can be meant for it."""
+    if not note.tablature or note.fret is None or not 0 < (note.string or 0) <= len(staff.open_strings):
+        return False
+    return staff.open_strings[(note.string or 0) - 1] + note.fret == note.place
+
+
+def _lead_into(note: Written, graces: list[Written]) -> None:
+    """The note takes its grace notes, and any syllable or slur that starts on them."""
+    if note.sound != "pitched":
+        return
+    note.graces = tuple(grace.pitch - note.pitch for grace in graces)
+    note.syllables = note.syllables or next((grace.syllables for grace in graces if grace.syllables), ())
+    slurs = [slur for each in (*graces, note) for slur in each.slurs]
+    for _, name in [slur for grace in graces for slur in grace.slurs if slur[0] == "start"]:
+        if ("stop", name) in slurs[slurs.index(("start", name)) :]:
+            slurs.remove(("start", name))
+            slurs.remove(("stop", name))
+    note.slurs = tuple(slurs)
+    note.tied_back &= not any(grace.tied_on and grace.pitch == note.pitch for grace in graces)
+
+
+def _metre(time: Element) -> Metre | None:
     """A compound signature, such as 3+2/8 or 2/4 and 3/8, counts as its sum."""
     beats = [sum(map(int, re.findall("[0-9]{1,3}", each.text or ""))) for each in time.iterfind("beats")]
     units = [round(number(each.text)) for each in time.iterfind("beat-type")]
     if not beats or not units or not all(unit in (1, 2, 4, 8, 16, 32, 64) for unit in units):
         return None
     numerator = sum(count * max(units) // unit for count, unit in zip(beats, units))
-    return (numerator, max(units)) if 0 < numerator < 256 else None
-
-
-def _velocity(percent: str | None) -> int:
-    return min(max(round(number(percent) * _FORTE / 100), 0), 127)
-
-
-def _direction(element: Element, measure: WrittenMeasure, now: float) -> None:
-    sound = {name: value for each in element.iter("sound") for name, value in each.items()}
-    if (bpm := number(sound.get("tempo")) or _metronome(element)) >= 1:
-        measure.tempos.append((now, bpm))
-    printed = [_VELOCITIES.get(mark.tag, 0) for mark in element.iterfind("direction-type/dynamics/*")]
-    if velocity := _velocity(sound.get("dynamics")) or max(printed, default=0):
-        # An accent such as sfz is for one note; it sets no level.
-        measure.velocities += [(now, velocity)] if all(printed) else []
-    measure.marks += [(now, words(mark.text)) for mark in element.iter("rehearsal") if words(mark.text)]
-
-
-def _metronome(direction: Element) -> float:
-    mark = direction.find("direction-type/metronome")
-    rate = None if mark is None else re.search(r"[0-9]{1,4}(\.[0-9]+)?", mark.findtext("per-minute", ""))
-    if mark is None or rate is None:
-        return 0
-    dots = 2 - 0.5 ** len(mark.findall("beat-unit-dot"))
-    return float(rate[0]) * _QUARTERS.get(words(mark.findtext("beat-unit")), 1) * dots
+    return Metre(numerator, max(units)) if 0 < numerator < 256 else None
