@@ -66,10 +66,12 @@ FAULTY_ENDINGS = [
     ("01020103", ["", ending("1, 3") + BACK, ending(2) + BACK, ending(4)]),
     ("01010102", ["", ending("1.-3.") + BACK, ending(4)]),
     ("010102", ["", ending(1) + THRICE, ending(3)]),
+    ("01010", ["", ending("1, 2") + THRICE]),
     ("010101", ["", ending("1, 2, 3") + BACK]),
     ("0102", ["", ending("") + BACK, ending("")]),
     ("013023", [FORWARD, ending(1), ending(2), BACK]),
-    ("012", ["", ending(1), ending(2)]),
+    ("0102", ["", ending(1), ending(2)]),
+    ("01020301", ["", ending("1, 4") + BACK + text("Fine"), ending(2) + BACK, ending(3) + text("D.C. al Fine")]),
     ("0112", [FORWARD.replace("left", "right"), "", BACK.replace("<barline", '<barline location="left"')]),
 ]
 JUMPS = [

@@ -60,6 +60,12 @@ def test_a_pickup_shorter_than_a_sixteenth_ends_on_the_bar_line():
     assert (timed(song), song.bars[1]) == ([(Fraction(1, 2), 67, Fraction(3, 2)), (2, 72, 24)], Bar(2, 24, 2, 4))
 
 
+def test_bars_that_are_no_whole_number_of_ticks():
+    song = read(divided(8, 13, 32) + note("C5", 13), *[note("C5", 13)] * 3)
+    assert onsets(song) == [0, Fraction(39, 2), 39, Fraction(117, 2)]
+    assert {(bar.start, bar.metre) for bar in song.bars} >= {(start, (13, 32)) for start in (0, 19, 39, 58)}
+
+
 def transposing(diatonic, chromatic):
     return f"<transpose><diatonic>{diatonic}</diatonic><chromatic>{chromatic}</chromatic></transpose>"
 
@@ -92,7 +98,7 @@ def test_marks():
     assert [each.marks for each in song.tracks[0].notes] == [
         ("staccato", "trill"),
         ("staccato",),
-        ("accent", "fermata"),
+        ("accent", "staccato", "fermata"),
         ("pizzicato",),
         ("pizzicato",),
         (),
@@ -133,6 +139,17 @@ def test_slurs_and_hairpins_follow_the_repeats():
     assert song.tracks[0].hairpins == swell
 
 
+def test_a_crescendo_in_words_lasts_until_the_next_dynamic():
+    bar = note("C5", 24)
+    song = read(attributes() + bar, text("poco cresc.") + bar, bar, direction("<dynamics><f/></dynamics>") + bar)
+    assert song.tracks[0].hairpins == [Hairpin(24, 72, True)]
+
+
+def test_no_chord_in_words():
+    song = read(attributes() + symbol("C", "major") + note("C5", 12) + text("N.C.") + note("D5", 12))
+    assert [each[:2] for each in song.chords] == [(0, 12)]
+
+
 def test_a_broken_chord_that_is_tied_into_a_later_one():
     song = read(attributes() + note("C4", 6, TIE_ON) + note("E4", 6) + note("C4", 12, TIE_BACK))
     assert timed(song) == [(0, 60, 24), (6, 64, 6)]
@@ -164,6 +181,7 @@ def test_title_and_composer():
         ("96 BPM", (4, 4), 96, None),
         ("Andante", (4, 4), 80, "Andante"),
         ("A = 440", (4, 4), 120, None),
+        ("cut mm. 235-300", (4, 4), 120, None),
         ("dolce", (4, 4), 120, None),
     ],
 )

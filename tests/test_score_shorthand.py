@@ -184,6 +184,19 @@ def test_an_overfull_staff_or_lone_line_is_mended_too():
     assert [bar.length for bar in (*piano.bars, *lone.bars)] == [24] * 4
 
 
+def test_a_staff_that_starts_late_after_an_overfull_one_is_put_back():
+    song = read(attributes() + line(12, 6, 6, 6) + backup(24) + note("C3", 24, LOWER), note("C5", 24))
+    assert [each[0] for each in timed(song)] == [0, 0, 12, 16, 20, 24]
+
+
+def test_parts_and_staves_in_different_metres_share_their_bars():
+    parts = read_parts([attributes(2, 4) + note("C6", 24)], [attributes(6, 8) + line(12, 6, 18)])
+    times = '<time number="2"><beats>6</beats><beat-type>8</beat-type></time>'
+    staves = read(attributes(extra=times) + note("C6", 24) + backup(24) + line(12, 6, 18, extra=LOWER))
+    assert timed(parts, 1) == timed(staves)[1:] == [(0, 72, 8), (8, 74, 4), (12, 76, 12)]
+    assert parts.bars == staves.bars == [(0, 24, 2, 4)]
+
+
 def test_a_bar_that_is_meant_to_be_long_stays_long():
     def lengths(upper, lower):
         song = read_parts([attributes() + upper, note("C5", 24)], [attributes() + lower, note("C3", 24)])

@@ -8,7 +8,7 @@ import unicodedata
 from arrange_cli.files.musicxml.document import Element, fields, number, words
 from arrange_cli.files.musicxml.notes import VALUES, dotted
 from arrange_cli.files.musicxml.tempo_words import feel_named, tempo_words, typed_bpm
-from arrange_cli.files.musicxml.written import WrittenMeasure
+from arrange_cli.files.musicxml.written import IN_WORDS, WrittenMeasure
 from arrange_cli.music.metre import COMMON_TIME, QUARTER, Metre
 from arrange_cli.music.song import FeelName, Time
 
@@ -26,6 +26,10 @@ _VELOCITIES = {
 }
 _ACCENTS = {"sf", "sfz", "sffz", "fz", "rf", "rfz", "fp", "sfp", "sfpp", "sfzp"}
 _FORTE = 90  # MusicXML states loudness as a percentage of this velocity
+_SWELL = re.compile(
+    r"(?<!non )(?<!senza )\b(?:(?P<louder>cresc?|crescendo)|dim|dimin|diminuendo|decresc|decrescendo)\b", re.I
+)
+_NO_CHORD = re.compile(r"\(?(N\.? ?C\.?|no chords?)\)?", re.I)
 _PLUCKING = re.compile(r"\b(pizz|arco\b)", re.I)
 
 
@@ -61,6 +65,12 @@ def read_direction(element: Element, measure: WrittenMeasure, now: Time, offset:
         measure.accents.append(heard_at)
     for wedge in element.iter("wedge"):
         measure.wedges.append((printed_at, (wedge.get("type", ""), wedge.get("number", "1"))))
+    if swell := _SWELL.search(text):
+        measure.wedges.append((printed_at, ("crescendo" if swell["louder"] else "diminuendo", IN_WORDS)))
+    elif printed or any(each.tag == "wedge" or each.get("type") == "stop" for each in element.iter("dashes", "wedge")):
+        measure.wedges.append((printed_at, ("stop", IN_WORDS)))
+    if _NO_CHORD.fullmatch(text):
+        measure.chords.insert(0, (printed_at, None))
 
     if "pizzicato" in sound:
         measure.plucking.append((heard_at, sound["pizzicato"] == "yes"))

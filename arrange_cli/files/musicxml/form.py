@@ -38,6 +38,8 @@ def _with_repeats(signs: list[Signs]) -> tuple[list[int], set[int]]:
             group = _endings_from(k, signs)
             stop = group[-1].measures.stop
         returning = [ending for ending in group if _goes_back(ending, signs)]
+        if len(group) > 1 and not returning and not _goes_back_later(k, signs):
+            returning = group[:-1]  # the repeat sign was left out
         if group and not returning:
             endings += group  # they choose between the passes of a later repeat sign, or of a jump
             passed_over.update(k for ending in group[:-1] for k in ending.measures)
@@ -61,6 +63,19 @@ def _with_repeats(signs: list[Signs]) -> tuple[list[int], set[int]]:
 def _goes_back(ending: _Ending, signs: list[Signs]) -> bool:
     """A later ending that has both repeat signs is a passage of its own."""
     return bool(signs[ending.measures[-1]].times) and (1 in ending.passes or not signs[ending.measures[0]].forward)
+
+
+def _goes_back_later(first: int, signs: list[Signs]) -> bool:
+    """Whether a repeat sign or a jump will bring the music to this measure again."""
+    enclosed = True
+    for k in range(first, len(signs)):
+        here = signs[k]
+        if k > first and here.opens:
+            break
+        enclosed &= k == first or not here.forward
+        if (here.times and enclosed) or "dacapo" in here.jumps or "dalsegno" in here.jumps:
+            return True
+    return False
 
 
 def _endings_from(first: int, signs: list[Signs]) -> list[_Ending]:
@@ -103,9 +118,11 @@ def _passes(group: list[_Ending], returning: list[_Ending], signs: list[Signs]) 
     if times > len(numbers) + 1 and times in group[-1].passes and group[-1] is not returning[-1]:
         returning[-1].passes |= set(range(1, times)) - numbers  # as in "1." and "3." around a sign for three times
         numbers = set(range(1, times))
+    if group[-1] is not returning[-1] and min(numbers) < (final := min(group[len(returning)].passes)) < max(numbers):
+        return [*sorted(each for each in numbers if each < final), final]  # later numbers are reached by a jump
     following = returning[-1].measures.stop
     ends_there = following == len(signs) or signs[following].opens
-    return sorted(numbers) if ends_there and len(numbers) > 1 else [*sorted(numbers), max(numbers) + 1]
+    return sorted(numbers) if ends_there and len(numbers) >= max(times, 2) else [*sorted(numbers), max(numbers) + 1]
 
 
 class _Landmarks:

@@ -4,22 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cache
 from itertools import groupby
 
 from arrange_cli.files.musicxml.written import Written, WrittenMeasure
-from arrange_cli.music.metre import EIGHTH, QUARTER, WHOLE, Metre
+from arrange_cli.music.metre import EIGHTH, QUARTER, Metre
 from arrange_cli.music.song import Time, exact
 
 Squeeze = tuple[Time, Time, Time]  # a stretch's start and end, and the length that it is given
 
 
+@cache
 def full_length(metre: Metre) -> Time:
-    return exact(WHOLE * metre.numerator, metre.denominator)
+    return exact(metre.span)
 
 
 def fit_measure(column: Sequence[WrittenMeasure], metre: Metre) -> tuple[Time, bool]:
     """The length of one measure of all parts, and whether any notes were moved to make it fit."""
-    full, longest = full_length(metre), max(measure.length for measure in column)
+    full = full_length(metre)
+    for measure in column:
+        if measure.length > full or measure.metre != metre or measure.staff_metres:
+            _align_staves(measure, metre)
+    longest = max(measure.length for measure in column)
     if longest <= full or not _is_a_slip(column, full, longest - full):
         return longest or full, False
     moved = False
@@ -27,16 +33,40 @@ def fit_measure(column: Sequence[WrittenMeasure], metre: Metre) -> tuple[Time, b
         overfull = [voice for voice in measure.voices().values() if _sounding_end(voice) > full]
         for k, voice in enumerate(overfull):
             retimed = _retiming(_missed_triplets(voice, full) or _crowded_end(voice, full, metre.beat))
-            for note in voice:
-                start, end = retimed(note.start), min(retimed(note.end), full)
-                note.start, note.length = start, exact(end - start)
+            _retime(voice, retimed)
             if k == 0:
-                measure.chords = [(retimed(start), chord) for start, chord in measure.chords]
+                measure.retime_directions(retimed)
             moved = True
         measure.notes = [note for note in measure.notes if note.start < full]
+        _retime(measure.notes, lambda time: min(time, full))
         measure.chords = [(start, chord) for start, chord in measure.chords if start < full]
         measure.length = min(measure.length, full)
     return full, moved
+
+
+def _align_staves(measure: WrittenMeasure, metre: Metre) -> None:
+    """Stretch each staff that fills a bar of its own metre over the score's bar, as for 12/8 against 4/4.
+
+    Such a staff may start late, since programs back up by the wrong length after a staff that is too long.
+    """
+    changed = False
+    for staff, notes in measure.staves().items():
+        own = full_length(measure.staff_metres.get(staff) or measure.metre or metre)
+        start, end = min(note.start for note in notes), max(note.end for note in notes)
+        if end - start == own and (start, end) != (0, full_length(metre)):
+            stretched = _retiming([(0, start, 0), (start, end, full_length(metre))])
+            _retime(notes, stretched)
+            if staff == 1:
+                measure.retime_directions(stretched)
+            changed = True
+    if changed:
+        measure.length = max(note.end for note in measure.notes)
+
+
+def _retime(notes: list[Written], retimed: Callable[[Time], Time]) -> None:
+    for note in notes:
+        start, end = retimed(note.start), retimed(note.end)
+        note.start, note.length = start, exact(end - start)
 
 
 def _sounding_end(notes: list[Written]) -> Time:
@@ -45,16 +75,13 @@ def _sounding_end(notes: list[Written]) -> Time:
 
 def _is_a_slip(column: Sequence[WrittenMeasure], full: Time, excess: Time) -> bool:
     """A bar that is meant to be long, as for a cadenza, is long on every staff that plays, or has a fermata."""
-    staves: dict[tuple[int, int], list[Written]] = {}
-    for k, measure in enumerate(column):
-        for note in measure.notes:
-            staves.setdefault((k, note.staff), []).append(note)
-    ends = [(max(note.end for note in notes), _sounding_end(notes)) for notes in staves.values()]
+    staves = [notes for measure in column for notes in measure.staves().values()]
+    ends = [(max(note.end for note in notes), _sounding_end(notes)) for notes in staves]
     right = [sounding for end, sounding in ends if end == full]
     wrong = sum(sounding > full for _, sounding in ends)
-    paused = any("fermata" in note.marks for notes in staves.values() for note in notes)
-    if right and not wrong:
-        return True
+    paused = any("fermata" in note.marks for notes in staves for note in notes)
+    if right and not wrong:  # only rests are too long, as they may well be under a pause
+        return not paused or excess <= QUARTER
     if right and len(right) >= wrong:
         return excess <= (full / 2 if any(right) and not paused else QUARTER)
     if paused or any(measure.free for measure in column):
@@ -97,8 +124,8 @@ def _retiming(squeezes: list[Squeeze]) -> Callable[[Time], Time]:
     def retimed(time: Time) -> Time:
         saved: Time = 0
         for start, end, length in squeezes:
-            inside = min(max(time - start, 0), end - start)
-            saved += inside - Fraction(inside * length, end - start)
+            if inside := min(max(time - start, 0), end - start):
+                saved += inside - Fraction(inside * length, end - start)
         return exact(time - saved)
 
     return retimed

@@ -18,8 +18,8 @@ from arrange_cli.files.musicxml.notes import (
     to_ticks,
 )
 from arrange_cli.files.musicxml.symbols import Transposition, read_chord, read_pitch, read_transposition
-from arrange_cli.files.musicxml.written import Simile, Written, WrittenMeasure
-from arrange_cli.music.metre import COMMON_TIME, QUARTER, Metre
+from arrange_cli.files.musicxml.written import AS_A_SLASH, Simile, Written, WrittenMeasure
+from arrange_cli.music.metre import COMMON_TIME, QUARTER, SIXTEENTH, Metre
 from arrange_cli.music.song import Key, Time, exact
 
 # The usual drum staff, for scores that do not say which drum a note is: by pitch, plain and with a cross for a head.
@@ -70,6 +70,7 @@ class PartReader:
         self.on_drum_channel = any(words(sound.findtext("midi-channel")) == "10" for sound in sounds)
         self.divisions = 1.0
         self.metre: Metre | None = None
+        self.staff_metres: dict[int, Metre] = {}
         self.written_key: Key | None = None
         self.staves: dict[int, _Staff] = {}
         self.every_staff = _Staff()
@@ -88,13 +89,14 @@ class PartReader:
                 cursor.move(-count if tag == "backup" else count, self.divisions)
             elif tag == "attributes":
                 self._attributes(child, measure, cursor)
-            elif tag == "harmony" and child.find("root") is not None:
+            elif tag == "harmony" and (child.find("root") is not None or child.findtext("kind") == "none"):
                 staff = self._staff(round(number(child.findtext("staff"), 1)))
                 chord = read_chord(child, staff.transposition.semitones)
                 measure.chords.append((max(cursor.now + self._offset(child), 0), chord))
             elif tag in ("direction", "sound"):
                 read_direction(child, measure, cursor.now, self._offset(child))
             measure.length = max(measure.length, cursor.now)
+        measure.staff_metres = self.staff_metres
         return measure
 
     def _offset(self, element: Element) -> Time:
@@ -124,8 +126,13 @@ class PartReader:
             scale, self.divisions = number(divisions) / self.divisions, number(divisions)
             cursor.count *= scale
             cursor.visited = {count * scale: time for count, time in cursor.visited.items()}
-        if (time := element.find("time")) is not None:
-            measure.metre = self.metre = _metre(time) or self.metre
+        for time in element.iterchildren("time"):
+            index, metre = _staff_number(time), _metre(time)
+            if metre and index and index > 1:
+                self.staff_metres = self.staff_metres | {index: metre}
+            elif metre:
+                measure.metre = self.metre = metre
+                self.staff_metres = self.staff_metres if index else {}
             measure.free |= time.find("senza-misura") is not None
         if (fifths := element.findtext("key/fifths")) is not None:
             self.written_key = Key(0, round(number(fifths)), words(element.findtext("key/mode")) == "minor")
@@ -156,7 +163,7 @@ class PartReader:
             elif sign.tag == "beat-repeat":
                 value = VALUES.get(words(sign.findtext("slash-type")), 0)
                 beat = dotted(value, sign.find("slash-dot") is not None) or (self.metre or COMMON_TIME).beat
-                measure.similes.append(Simile(now, index, ticks=beat))
+                measure.similes.append(Simile(now, index, ticks=max(beat, SIXTEENTH)))
 
     def _note(self, element: Element, measure: WrittenMeasure, cursor: _Cursor) -> None:
         children = {child.tag: child for child in element}
@@ -179,8 +186,11 @@ class PartReader:
             cursor.advance(count, length)
         elif "grace" not in children and measure.notes:
             note.start = measure.notes[-1].start
-        for child in element.iterchildren("notations", "tie") if "notations" in children or "tie" in children else ():
-            add_notations(note, child, value) if child.tag == "notations" else add_tie(note, child)
+        for child in element.iterchildren("notations", "tie"):
+            if child.tag == "tie":
+                add_tie(note, child)
+            else:
+                add_notations(note, child, value)
         if "cue" not in children:
             self._sound(note, children)
         if "lyric" in children:
@@ -221,7 +231,7 @@ class PartReader:
         if note.sound != "rest" and note.head == "slash":
             note.sound = "slash"
         elif note.sound == "pitched" and staff.slashes and note.head == "normal":
-            note.head = "shown as a slash"
+            note.head = AS_A_SLASH
         elif not 0 <= note.pitch < 128:
             note.sound = "rest"
 

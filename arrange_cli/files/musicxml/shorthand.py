@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
-from arrange_cli.files.musicxml.written import Simile, Written, WrittenMeasure, WrittenPart
+from arrange_cli.files.musicxml.written import AS_A_SLASH, Simile, Written, WrittenMeasure, WrittenPart
 from arrange_cli.music.song import Time, exact
 
 _MIDDLE_LINES = {71, 50}  # of the treble and the bass staff
@@ -27,18 +27,22 @@ def write_out(parts: list[WrittenPart]) -> None:
 def _silence_placeholders(part: WrittenPart) -> None:
     """A chord chart hangs its symbols on notes that all stand on one line, and that nobody plays."""
     notes = [note for measure in part for note in measure.notes if note.sound == "pitched"]
-    for _, run in groupby(notes, lambda note: note.head == "shown as a slash"):
-        shown = [note for note in run if note.head == "shown as a slash"]
-        for note in shown if _on_one_line(shown) else ():
-            note.sound = "slash"
+    for shown, run in groupby(notes, lambda note: note.head == AS_A_SLASH):
+        if shown:
+            _silence_if_on_one_line(list(run))
     if not any(measure.chords for measure in part):
         return
     notes = [note for note in notes if note.sound == "pitched"]
     placeholders = [note for note in notes if note.head in ("diamond", "none")]
     if _on_one_line(notes) and notes[0].place in _MIDDLE_LINES and all(map(_strikes_only_with_chords, part)):
         placeholders = notes
-    for note in placeholders if _on_one_line(placeholders) else ():
-        note.sound = "slash"
+    _silence_if_on_one_line(placeholders)
+
+
+def _silence_if_on_one_line(notes: list[Written]) -> None:
+    if _on_one_line(notes):
+        for note in notes:
+            note.sound = "slash"
 
 
 def _on_one_line(notes: list[Written]) -> bool:
@@ -78,14 +82,14 @@ def _tremolo(chords: list[list[Written]]) -> list[Written]:
     notes = []
     for k in range(strokes):
         for note in chords[k % len(chords)]:
-            struck = note if k < len(chords) else _again(note, marks=())
+            struck = note if k < len(chords) else replace(_again(note), marks=())
             at = exact(start + exact(k * length, strokes))
             notes.append(replace(struck, start=at, length=exact(length, strokes), tied_on=False, tied_back=False))
     return notes
 
 
-def _again(note: Written, **changes: object) -> Written:
-    return replace(note, syllables=(), slurs=(), graces=(), **changes)  # type: ignore[arg-type]
+def _again(note: Written) -> Written:
+    return replace(note, syllables=(), slurs=(), graces=())
 
 
 def _fill_similes(part: WrittenPart) -> None:
@@ -126,7 +130,7 @@ def _repeat_beats(before: WrittenMeasure, measure: WrittenMeasure, staff: int, s
         if not _plays(measure, staff, start, start + beat):
             model, first = (measure, start - beat) if start >= beat else (before, before.length + start - beat)
             copies = _plays(model, staff, first, first + beat)
-            measure.notes += [_again(note, start=exact(note.start - first + start)) for note in copies]
+            measure.notes += [replace(_again(note), start=exact(note.start - first + start)) for note in copies]
         start += beat
 
 

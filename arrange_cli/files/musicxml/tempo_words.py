@@ -26,7 +26,7 @@ _TYPED = [
         rf"(?P<dotted>dotted[ -])?(?:(?<![a-z])|(?=[^a-z]|met|note))(?:{_UNIT})(?: note)? ?(?P<dot>{_DOT})?"
         rf" ?[=≈] ?{_RATE}(?: ?bpm)?",
         rf"{_RATE} ?bpm\b",
-        rf"(?:\b(?:m\.? ?m\.?|tempo|bpm) ?[=:]?|(?:^|(?<=[(\[])|(?<=[a-z]{{4}})) ?[=≈]) ?{_RATE}",
+        rf"(?:\b(?:(?-i:M\.? ?M\.?)|m\.?m\.?(?= ?=)|tempo|bpm) ?[=:]?|(?:^|(?<=[(\[])|(?<=[a-z]{{4}})) ?[=≈]) ?{_RATE}",
     )
 ]
 # Beats a minute, for a score that gives only the word.
@@ -43,6 +43,8 @@ _CHANGE = re.compile(
     r"|animato|animando|stretto|largamente|c[ée]dez|retenu|ralenti\w*|pressez|mouvement|mouvt|langsamer|schneller"
     r"|rasch\w*|bewegt\w*|zeitma(ss|ß)|zurückhaltend|slower|faster|slowing|freely|brightly|briskly)\b"
 )
+_LEFT_OF_A_MARK = r"\([^()]*(?:[\ue000-\uf8ff]|[0-9]{2})[^()]*\)|[\ue000-\uf8ff]|\bM\. ?M\.|\b(?:about|circa|ca)\W*$"
+_HEDGED = re.compile(r"\b(non troppo|non tanto|nicht zu|not too|pas trop|poco|etwas|più|piu|meno|rather)\b")
 _SIXTEENTHS = r"16(?:th)?'?s?|sixteenths?|semiquavers?"
 # What may follow the word in a marking, so that "straight mute" and "Swing low" are none.
 _OF_A_FEEL = (
@@ -66,7 +68,7 @@ def _without_rate(text: str) -> str:
 
 def typed_bpm(text: str, metre: Metre) -> float:
     """Quarters a minute, or 0. A rate without a note value counts the metre's beats."""
-    if not any(map(str.isdigit, text)):
+    if len(text) > _LONGEST or not any(map(str.isdigit, text)):
         return 0
     found = next(filter(None, (pattern.search(text) for pattern in _TYPED)), None)
     if not found:
@@ -86,19 +88,21 @@ def customary_bpm(said: str, metre: Metre) -> float:
     paces = [_PACES[word] for word in _PACE.findall(said.casefold())]
     if not paces:
         return 0
+    if _HEDGED.search(said.casefold()):
+        paces.append(_PACES["moderato"])
     # A longer beat is taken more slowly, though not in proportion.
     return round(sum(paces) / len(paces) * (_counted(metre) / QUARTER) ** 0.4)
 
 
 def tempo_words(text: str, *, heads_a_tempo: bool) -> str:
     """The words of a text that sets or changes the tempo, without any metronome mark; "" for any other text."""
-    if not text or len(text) > _LONGEST:
+    if not text or len(text) > _LONGEST or text.startswith("*"):
         return ""
-    said = re.sub(r"[\ue000-\uf8ff]|\bM\. ?M\.", "", _without_rate(text))
+    said = re.sub(_LEFT_OF_A_MARK, "", _without_rate(text))
     said = " ".join(re.sub(r"[(\[][\W\d]*(?:[)\]]|$)", "", said).split()).strip(" ,:;-–")
     said = said if said.count("(") == said.count(")") else said.strip("() ")
     plain = said.casefold()
-    if "=" in said or not re.search(r"[^\W\d]{3}", said) or plain == "tempo" * heads_a_tempo:
+    if "=" in said or not re.search(r"[^\W\d]{3}", said):
         return ""
     if _PACE.search(plain) or _CHANGE.search(plain):
         return said

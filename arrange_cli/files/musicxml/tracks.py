@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator
-from operator import attrgetter, itemgetter
-from typing import TypeVar
+from collections.abc import Iterator
+from operator import attrgetter
 
 from arrange_cli.files.musicxml.document import Element, number, words
 from arrange_cli.files.musicxml.notes import ORNAMENTS
-from arrange_cli.files.musicxml.written import Written, WrittenMeasure, WrittenPart
+from arrange_cli.files.musicxml.written import IN_WORDS, Pick, Value, Written, WrittenPart
 from arrange_cli.files.track_names import program_for_name
 from arrange_cli.music.instruments import DRUMS
 from arrange_cli.music.metre import WHOLE
@@ -19,8 +18,16 @@ from arrange_cli.music.song import Hairpin, Lyric, Note, NoteMark, Slur, Time, T
 
 VOICE = 53
 _MEZZO_FORTE = 80
-_OF_THE_RELEASE = ("fermata", "breath", "trill", "tremolo")  # the marks that count on a note that is tied to
-Value = TypeVar("Value")
+_LONGEST_IN_WORDS = 4 * WHOLE  # "cresc." holds until the next dynamic, or for this long
+_OF_THE_RELEASE = (
+    "staccato",
+    "staccatissimo",
+    "tenuto",
+    "fermata",
+    "breath",
+    "trill",
+    "tremolo",
+)  # count on a tie's end
 PlayingOrder = list[tuple[Time, int]]  # each measure's start and index, in the order of playing
 
 
@@ -52,12 +59,10 @@ def _program(description: Element | None, name: str, part: WrittenPart) -> int:
     return VOICE if any(note.syllables for measure in part for note in measure.notes) else 0
 
 
-def _in_force(
-    part: WrittenPart, pick: Callable[[WrittenMeasure], list[tuple[Time, Value]]], value: Value
-) -> Iterator[tuple[list[Time], list[Value]]]:
+def _in_force(part: WrittenPart, pick: Pick[Value], value: Value) -> Iterator[tuple[list[Time], list[Value]]]:
     """For each measure, where a setting changes in it, and its values from before the first change."""
     for measure in part:
-        changes = sorted(pick(measure), key=itemgetter(0))
+        changes = sorted(pick(measure))  # where two staves differ, the louder counts
         values = [value, *(each for _, each in changes)]
         yield [start for start, _ in changes], values
         value = values[-1]
@@ -148,6 +153,9 @@ def _hairpins(part: WrittenPart, played: PlayingOrder) -> list[Hairpin]:
             opened.clear()
         for offset, (kind, name) in sorted(part[k].wedges, key=lambda wedge: (wedge[0], wedge[1][0] != "stop")):
             now = exact(start + offset)
+            if name == IN_WORDS and name in opened:
+                onset, louder = opened.pop(name)
+                found.append(Hairpin(onset, min(now, onset + _LONGEST_IN_WORDS), louder))
             if kind in ("crescendo", "diminuendo"):
                 opened[name] = now, kind == "crescendo"
             elif kind == "stop" and name in opened:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from arrange_cli.music.metre import Metre
 from arrange_cli.music.song import Chord, FeelName, Key, Lyric, NoteMark, Time
 
 Voice = tuple[int, str]  # a staff and a voice on it
 Sound = Literal["pitched", "drum", "muted", "slash", "rest"]
+AS_A_SLASH = "as a slash"  # the head of a note that its staff shows as a slash, and that may be a real one
+IN_WORDS = "words"  # in place of a wedge's number, for "cresc." and "dim."
 
 
 @dataclass(slots=True)
@@ -65,6 +68,7 @@ class WrittenMeasure:
     label: str = ""  # its number
     length: Time = 0
     metre: Metre | None = None  # the metre, key and tempo are those in force, stated here or earlier
+    staff_metres: dict[int, Metre] = field(default_factory=dict)  # of staves that have their own
     free: bool = False  # the score says that it need not fill its metre
     transposes: bool = False  # its key signature is not the sounding one
     keys: list[tuple[Time, Key]] = field(default_factory=list)
@@ -80,6 +84,25 @@ class WrittenMeasure:
     wedges: list[tuple[Time, tuple[str, str]]] = field(default_factory=list)  # the type and the number
     marks: list[tuple[Time, str]] = field(default_factory=list)
 
+    def retime_directions(self, retimed: Callable[[Time], Time]) -> None:
+        lists: list[list[Any]] = [
+            self.chords,
+            self.tempos,
+            self.tempo_words,
+            self.velocities,
+            self.wedges,
+            self.plucking,
+        ]
+        for each in lists:
+            each[:] = [(retimed(start), value) for start, value in each]
+        self.accents = [*map(retimed, self.accents)]
+
+    def staves(self) -> dict[int, list[Written]]:
+        found: dict[int, list[Written]] = {}
+        for note in self.notes:
+            found.setdefault(note.staff, []).append(note)
+        return found
+
     def voices(self) -> dict[Voice, list[Written]]:
         found: dict[Voice, list[Written]] = {}
         for note in self.notes:
@@ -88,3 +111,5 @@ class WrittenMeasure:
 
 
 WrittenPart = list[WrittenMeasure]
+Value = TypeVar("Value")
+Pick = Callable[[WrittenMeasure], list[tuple[Time, Value]]]  # one of a measure's timed lists
