@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from arrange_cli.analysis.melody.tune import fit, skyline, with_interludes
+from arrange_cli.analysis.melody.tune import skyline, with_interludes
 from arrange_cli.music.passage import Layer, line, merge
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.training.examples.controls import LINE, controlled
 from arrange_cli.training.examples.excerpt import Dice, Excerpt, Segment, is_keyboard_or_guitar
 from arrange_cli.training.examples.players import for_a_soloist, some_players
 from arrange_cli.training.examples.reduction import Reduction, for_two_hands
-from arrange_cli.training.examples.voicing import legato
+from arrange_cli.training.examples.voicing import legato, placed
 
 SCORED = ("quartets", "orchestra", "classical")  # sources whose parts were written for single players
 GUITARS, HARP = (24, 25), 46
@@ -62,7 +62,7 @@ def chamber(excerpt: Excerpt) -> Iterator[Segment]:
         return
     if song.tune:
         program, (low, high) = players.pop(0 if dice.chance(0.85) else dice.randrange(len(players) - 1))
-        lead = fit(line(song.tune, 0), (low, high), low + (high - low) * dice.uniform(0.42, 0.6))
+        lead = placed(line(song.tune, 0), excerpt.passage, (low, high), low + (high - low) * dice.uniform(0.42, 0.6))
         lead = legato(replace(lead, program=program), excerpt.passage)
     players = [(program, (low, max(low + 19, high - dice.randint(0, 12)))) for program, (low, high) in players]
     if dice.chance(0.22):

@@ -9,17 +9,9 @@ from arrange_cli.music.metre import COMMON_TIME
 from arrange_cli.music.passage import Layer, Passage, merge, sounding
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.remiz.encoder import encode_bar, encode_passage
-from arrange_cli.remiz.prompts import Request, bar_prompt
+from arrange_cli.remiz.paper import class_of, paper_prompt
 from arrange_cli.remiz.remi_plus import encode_remi_plus
 from arrange_cli.training.examples.excerpt import Dice, Excerpt, Method, Segment, notes_in
-
-# Slakh2100's instrument classes that hold several programs. The first program stands for its class.
-_CLASSES = (
-    *((0, 1, 3, 6), (2, 4, 5, 7), range(8, 16), range(16, 24), (24, 25), (26, 27, 28, 31), (29, 30), range(33, 40)),
-    *((44, 45, 48, 49), (50, 51), (52, 53, 54), (56, 59), (61, 62, 63), (64, 65)),
-    *(range(72, 80), range(80, 88), range(88, 112)),
-)
-_CLASS_OF = {program: members[0] for members in _CLASSES for program in members}
 
 
 def plain_text(passage: Passage, remi_plus: bool) -> list[list[int]]:
@@ -54,15 +46,15 @@ def reconstruction(
     playing = sounding(layers, b)
     if not method.voice_order:
         playing.sort(key=lambda layer: layer.program)
-    requests = [Request(layer.program) for layer in playing]
-    condition = bar_prompt(task, passage.metres[b], passage.bpm, notes_in(source, b), requests, durations=durations)
+    programs = [layer.program for layer in playing]
+    condition = paper_prompt(task, passage.metres[b], passage.bpm, notes_in(source, b), programs, durations)
     return Segment(condition, encode_bar((layer.program, layer.bars[b]) for layer in playing))
 
 
 def by_class(layers: list[Layer]) -> list[Layer]:
     classes = defaultdict(list)
     for layer in layers:
-        classes[_CLASS_OF.get(layer.program, layer.program)].append(layer)
+        classes[class_of(layer.program)].append(layer)
     return [merge(classes[program], program) for program in sorted(classes)]
 
 

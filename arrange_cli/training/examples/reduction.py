@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+from arrange_cli.analysis.bass import find_bass
 from arrange_cli.analysis.chords import block_chords, recognize
-from arrange_cli.analysis.melody.tune import fit
+from arrange_cli.analysis.piano_roll import roll
+from arrange_cli.music.hands import between_hands
 from arrange_cli.music.instruments import Span
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.passage import Event, Layer, Passage, attacks, merge, one_at_a_time, without
 from arrange_cli.music.playing import one_hand
 from arrange_cli.music.song import Chord
-from arrange_cli.training.examples.excerpt import Dice, is_bass
-from arrange_cli.training.examples.voicing import Voicer, legato
+from arrange_cli.training.examples.excerpt import Dice, is_bass, notes_in
+from arrange_cli.training.examples.voicing import Voicer, legato, placed
 
 Voice = tuple[int, Span]  # a program, and the pitches to keep to
+HELD_BASS = 2 * QUARTER
+BROKEN_CHORD_PACE = 9  # an accompaniment that strikes more often than every so many ticks
 
 
 @dataclass
@@ -37,7 +41,7 @@ class Reduction:
         """A line for each player, highest first. The last has the bass."""
         *inner, (program, span) = players
         aim = min(max(self._bottom.height, span[0] + self.dice.uniform(8, 11)), span[0] + 15)
-        bass = legato(replace(fit(self._bottom, span, aim), program=program), self.passage)
+        bass = legato(replace(placed(self._bottom, self.passage, span, aim), program=program), self.passage)
         return [*self._voices(lead, bass, inner), bass]
 
     def keyboard(
@@ -45,7 +49,7 @@ class Reduction:
     ) -> Layer:
         """A bass and voiced chords. With `hands`, the same player has the tune. `model` is kept where it is full."""
         aim = min(max(self._bottom.height, low + 6, self.dice.uniform(40, 45)), 52)
-        bass = legato(fit(self._bottom, (low, 60), aim), self.passage)
+        bass = legato(placed(self._bottom, self.passage, (low, 60), aim), self.passage)
         upper = self._voices(lead, bass, [(0, (50, 79))] * voices, hands)
         if model:
             upper = [Layer(0, list(map(_fuller, model.bars, merge(upper, 0).bars, bass.bars)))]
@@ -63,31 +67,14 @@ class Reduction:
 
     @cached_property
     def _bottom(self) -> Layer:
-        """The song's bass line."""
-        holding, basses = self.dice.chance(0.4), {chord.onset: chord.bass for chord in self.chords}
-        return Layer(32, [one_at_a_time(self._bass_in(b, basses, holding)) for b in range(len(self.passage.metres))])
-
-    def _bass_in(self, b: int, basses: dict[int, int], holding: bool) -> list[Event]:
-        """The bottom of the lowest part; of broken chords, only the low notes, which may then be held."""
-        playing = [layer for layer in self.accompaniment if layer.bars[b]]
-        if not playing:
-            return []
-        layer = min(playing, key=lambda p: min(e[1] for e in p.bars[b]) - 5 * is_bass(p) + p.bars[b][0][0] / 3)
-        bar, start, length = layer.bars[b], self.passage.edges[b], self.passage.metres[b].length
-        bottoms, floor = [chord[-1] for chord in attacks(bar)], min(event[1] for event in bar)
-        if 32 <= layer.program < 44 or max(event[1] for event in bar) - floor <= (9 if layer.thickness > 1.15 else 14):
-            return bottoms
-        hold = holding and len(bottoms) > length / 9
-
-        def is_low(onset: int, pitch: int) -> bool:
-            if basses.get(start + onset) == pitch % 12:
-                return True
-            return pitch <= floor + (4 if hold else 9) and not any(
-                o < onset < o + d - 2 for o, p, d in bar if p < pitch
-            )
-
-        lows = [event for event in bottoms if is_low(*event[:2])] or bottoms
-        return [(o, p, max(d, min(2 * QUARTER, length - o))) for o, p, d in lows] if hold else lows
+        """The song's bass line. Where it is the bottom of broken chords, its notes are at times held."""
+        passage, layers = self.passage, self.accompaniment
+        bars = passage.in_bars(32, find_bass(passage, layers, [roll(passage, [layer]) for layer in layers])).bars
+        if self.dice.chance(0.4) and not any(map(is_bass, layers)):
+            for b, metre in enumerate(passage.metres):
+                if len({onset for onset, _, _ in notes_in(layers, b)}) > metre.length / BROKEN_CHORD_PACE:
+                    bars[b] = [(o, p, max(d, min(HELD_BASS, metre.length - o))) for o, p, d in bars[b]]
+        return Layer(32, [one_at_a_time(bar) for bar in bars])
 
 
 def _fuller(model: list[Event], voiced: list[Event], bass: list[Event]) -> list[Event]:
@@ -103,11 +90,22 @@ def for_two_hands(layer: Layer, tune: Layer | None) -> Layer:
         for chord in attacks(bar):
             sung = [p for o, p, d in tune.bars[b] if o <= chord[0][0] < o + d][-1:] if tune else []
             if chord := [event for event in chord if not sung or event[1] < sung[0] - 1]:
-                pitches = [event[1] for event in chord]
-                reached = _reached(sung + pitches) + _reached(pitches[::-1])
-                muddy = range(pitches[-1] + 1, min(48, pitches[-1] + 5))
-                bars[b] += [event for event in chord if event[1] in reached and event[1] not in muddy]
+                taken = _in_two_hands(tuple(event[1] for event in chord), *sung)
+                bars[b] += [event for event in chord if event[1] in taken]
     return Layer(0, bars)
+
+
+@lru_cache(maxsize=65536)
+def _in_two_hands(pitches: tuple[int, ...], *sung: int) -> list[int]:
+    """Those of the falling pitches that lie clear of a low bass, and under the fingers."""
+
+    def beside_the_tune(offered: list[int]) -> list[int]:
+        return _reached([*sung, *offered])[len(sung) :]
+
+    top, bass = pitches[0], pitches[-1]
+    clear = [pitch for pitch in pitches if not bass < pitch < min(48, bass + 5)]
+    right, left = between_hands(clear, beside_the_tune, _reached, middle=(top + bass) / 2)
+    return right + left
 
 
 def _reached(pitches: list[int]) -> list[int]:

@@ -12,20 +12,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arrange_cli.analysis.melody.tune import fit
 from arrange_cli.analysis.piano_roll import STEP, chroma, roll
 from arrange_cli.music.instruments import Span
 from arrange_cli.music.metre import QUARTER
+from arrange_cli.music.octaves import place
 from arrange_cli.music.passage import Event, Layer, Passage, attacks, line, one_at_a_time
 from arrange_cli.music.song import Chord
+from arrange_cli.music.voice_leading import AGAINST_PLAYER, AGAINST_TUNE, LEAP
 from arrange_cli.training.examples.excerpt import Dice, is_bass, is_keyboard_or_guitar
 
-WANTED = (0.6, 1.6, 0.3, 0.9)  # the reward for a chord's root, third, fifth and seventh
+WANTED = (0.6, 1.6, 0.3, 0.9)  # the reward for a chord's root, third, fifth and fourth tone
+WANTED_EXTENSION = 0.5  # and for each further one
 DOUBLING_TUNE, DOUBLING_BASS, DOUBLING_VOICE = 1.5, 2.6, 3.2
-NEAR_TUNE = {0: 3.5, 1: 4, -1: 4, -2: 1, -13: 2}  # costs by interval
-NEAR_VOICE = {0: 3, 1: 2.5, -1: 2.5}
-CROSSING_ABOVE, UNDER_BASS, MUDDY, BETWEEN_HANDS = 3.5, 6, 2, 5
-_MOTION = [0.22 * leap + 0.3 * max(0, leap - 5) for leap in range(160)]
+CROSSING_ABOVE, UNDER_BASS, BETWEEN_HANDS = 3.5, 6, 5
+LEAPING = 0.2  # the weight of a whole voice's mean leap cost, for each note a second up to two
+_LEAPS = LEAP.tolist()
 
 
 class _Run(NamedTuple):
@@ -55,6 +56,17 @@ def legato(layer: Layer, passage: Passage) -> Layer:
     return replace(layer, bars=bars)
 
 
+def placed(layer: Layer, passage: Passage, span: Span, aim: float) -> Layer:
+    """A line moved by octaves to lie near `aim`, within the span."""
+    notes = place(passage.notes_of(layer), span, span, aim, starts=())
+    return replace(layer, bars=passage.in_bars(layer.program, notes).bars, span=span)
+
+
+def _clashes(pitches: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """(steps, 128): what each pitch costs beside a line, whose pitch is 0 where it rests."""
+    return np.asarray(table[pitches] * (pitches[:, None] > 0))
+
+
 def _held(grid: np.ndarray, reach: int) -> np.ndarray:
     """A line's pitch at each step, lasting `reach` steps into a rest, and 0 after that."""
     pitches, steps = grid.argmax(1), np.arange(len(grid))
@@ -81,11 +93,11 @@ class Voicer:
         self.tune, self.ceiling, self.floor = _held(sung, 1), _held(sung, 12), _held(roll(passage, [bass], 6), 8)
         on_bass = (self.floor[:, None] % 12 == np.arange(12)) & (self.floor[:, None] > 0)
         self.doubling = np.maximum(DOUBLING_TUNE * chroma(sung), DOUBLING_BASS * on_bass)
-        self.crowding = np.zeros((len(sung), 144), np.float32)
-        self._crowd(self.tune, NEAR_TUNE)
+        self.crowding = _clashes(self.tune, AGAINST_TUNE) + _clashes(self.floor, AGAINST_PLAYER)
         self.wanted = np.zeros((len(sung), 12))
         for chord in chords:
-            self.wanted[self._steps(chord), chord.tones] = WANTED[: len(chord.tones)]
+            self.wanted[self._steps(chord), chord.tones] = WANTED_EXTENSION
+            self.wanted[self._steps(chord), chord.tones[: len(WANTED)]] = WANTED[: len(chord.tones)]
         self.unstruck = self._onsets(accompaniment) - self._onsets([bass, *lead])
         self.candidates = self._candidates(accompaniment, chords, dice)
 
@@ -93,10 +105,7 @@ class Voicer:
         """The next voice down, leaving room under it for the voices to come."""
         aim = self._aim(span, to_come)
         costs = self._summed_costs(span, aim)
-        voices = {
-            each: fit(each.layer, span, aim - 1) if each.runs is None else self._lead(each.runs, costs, span, aim)
-            for each in self.candidates
-        }
+        voices = {each: self._voice(each, costs, span, aim) for each in self.candidates}
         if self.fills_rests:
             led = sorted((each for each in voices if each.runs is not None), key=lambda each: -each.favour)
             spare: list[list[Event]] = [
@@ -169,10 +178,14 @@ class Voicer:
         cost = by_class[:, pitch % 12] + self.crowding[:, span[0] : span[1] + 1] + 0.1 * np.abs(pitch - aim)
         cost[pitch > np.where(ceiling > span[0] + 3, ceiling, 127)] += CROSSING_ABOVE
         cost[pitch <= floor] += UNDER_BASS
-        cost[pitch < np.minimum(floor + 5, 55)] += MUDDY
         if self.hands:
             cost[(pitch > floor + 12) & (pitch < tune - 12)] += BETWEEN_HANDS
         return np.concatenate([np.zeros((1, len(pitch))), cost.cumsum(0)])
+
+    def _voice(self, candidate: _Candidate, costs: np.ndarray, span: Span, aim: float) -> Layer:
+        if candidate.runs is None:
+            return placed(candidate.layer, self.passage, span, aim - 1)
+        return self._lead(candidate.runs, costs, span, aim)
 
     def _lead(self, runs: list[_Run], costs: np.ndarray, span: Span, aim: float) -> Layer:
         """One pitch for each run, by least cost and least motion. Single notes may keep their own contour."""
@@ -185,7 +198,7 @@ class Voicer:
             parallel = pitch + step if len(run.tones) == 1 and abs(step) < 10 else None
             _, pitch = min(
                 [
-                    (mean[p - low] + (-1 if p == parallel else _MOTION[abs(p - pitch)]), p)
+                    (mean[p - low] + (-1 if p == parallel else _LEAPS[pitch][p]), p)
                     for tone in run.tones
                     for p in range(low + (tone - low) % 12, high + 1, 12)
                 ]
@@ -206,21 +219,16 @@ class Voicer:
         harmony = (2.5 * (stops - firsts) - costs[stops, pitches] + costs[firsts, pitches]).sum() / len(costs)
         seconds = edges[-1] / QUARTER * 60 / self.passage.bpm
         pace, life = len(timed) / seconds, len(self.unstruck.intersection(onsets.tolist())) / seconds
-        leaping = np.maximum(np.abs(pitches[1:] - pitches[:-1]) - 7, 0).sum() / (len(timed) - 1)
-        return float(harmony + 0.9 * min(1, life) - 0.4 * leaping * min(2, pace) - 0.4 * max(0, pace - 5))
+        leaping = LEAP[span[0] + pitches[:-1], span[0] + pitches[1:]].mean()
+        return float(harmony + 0.9 * min(1, life) - LEAPING * leaping * min(2, pace) - 0.4 * max(0, pace - 5))
 
     def _make_way_for(self, voice: Layer) -> None:
         grid = roll(self.passage, [voice], 6)
         self.doubling = np.maximum(self.doubling, DOUBLING_VOICE * chroma(grid))
         self.unstruck -= self._onsets([voice])
-        self._crowd(grid.argmax(1), NEAR_VOICE)
+        self.crowding += _clashes(grid.argmax(1), AGAINST_PLAYER)
         pitches = _held(grid, 8)
         self.ceiling = np.where((pitches > 0) & ((pitches < self.ceiling) | (self.ceiling == 0)), pitches, self.ceiling)
-
-    def _crowd(self, pitches: np.ndarray, costs: dict[int, float]) -> None:
-        steps = np.flatnonzero(pitches)
-        for interval, cost in costs.items():
-            self.crowding[steps, pitches[steps] + interval] += cost
 
     def _onsets(self, layers: list[Layer]) -> set[int]:
         return {start + e[0] for layer in layers for start, bar in zip(self.passage.edges, layer.bars) for e in bar}
