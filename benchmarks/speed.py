@@ -1,8 +1,12 @@
-"""Times `arrange` and the paper's model as whole processes: seconds, peak memory and the ratio.
+"""Times `arrange` as whole processes: beside the paper's model on one song, or beside another checkout on many.
 
     python benchmarks/speed.py SONG.mid [--no-peer]
+    python benchmarks/speed.py SONGS [--against FOLDER] [--half report] [--every 8]
 
 SONG should have about 100 bars. The peer takes some minutes a job, and needs the bench extra.
+
+benchmarks/song_list.py describes SONGS. FOLDER is a checkout of another version, which runs on this Python and its
+libraries, in turns with this one. The ratio is the median over the songs of this checkout's seconds to the other's.
 """
 
 from __future__ import annotations
@@ -10,13 +14,13 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
+
+import song_list
+from timing import HERE, Timing, compare, in_turns, timed
 
 import arrange_cli
 from arrange_cli.files.midi.writer import midi_bytes
@@ -29,27 +33,12 @@ from arrange_cli.remiz.encoder import encode_bar, encode_events
 TRIO = ("orchestrate", "-i", "violin,cello,flute")
 JOBS = {"trio": TRIO, "quartet": ("orchestrate", "-e", "string-quartet"), "piano": ("piano",), "drums": ("drums",)}
 TWELVE = ("orchestrate", "-e", "chamber-orchestra", "-i", "trumpet,trombone")
+HELP_RUNS = 9
 FORMATS = (".musicxml", ".pdf", ".wav", ".mp3", ".html")
 
-# A child's peak memory counts from its parent's, so a small process starts it.
-METER = """
-import os, subprocess, sys, time
-began = time.perf_counter()
-_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
-print(time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-sys.exit(bool(status))
-"""
 
-
-def timed(*arguments: object, runs: int = 3) -> tuple[float, float]:
-    """The median seconds and the peak megabytes of a Python process."""
-    command = [sys.executable, "-c", METER, sys.executable, *map(str, arguments)]
-    results = [subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.split() for _ in range(runs)]
-    return median(float(seconds) for seconds, _ in results), max(float(peak) for _, peak in results)
-
-
-def ours(*arguments: object, runs: int = 3) -> tuple[float, float]:
-    return timed("-m", "arrange_cli", *arguments, runs=runs)
+def ours(*command: object, runs: int = 3) -> Timing:
+    return in_turns(command, [HERE], runs)[0]
 
 
 def peer_counts(job: str, song: Song, written: list[Track]) -> list[tuple[int, int]]:
@@ -93,35 +82,32 @@ def new_tracks(output: Path, song: Song) -> list[Track]:
     return [track for track in read_parts(output, song) if not track.events]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("song", type=Path)
-    parser.add_argument("--no-peer", action="store_true", help="time only arrange")
-    arguments = parser.parse_args()
-    path, song = arguments.song, read_song(arguments.song)
+def one_song(path: Path, with_peer: bool) -> None:
+    song = read_song(path)
     print(f"{path.name}: {len(song.bars)} bars, {os.cpu_count()} cores")
 
-    def show(name: str, seconds: float, peak: float, more: str = "") -> None:
-        print(f"{name:18} {seconds:7.2f} s {peak:6.0f} MB  {more}", flush=True)
+    def show(name: str, timing: Timing, more: str = "") -> None:
+        print(f"{name:18} {timing.seconds:7.2f} s {timing.megabytes:6.0f} MB  {more}", flush=True)
 
     with tempfile.TemporaryDirectory() as scratch:
         out, other, counts = (Path(scratch, name) for name in ("out.mid", "song.mid", "counts.json"))
         fixed = ("--seed", 1, "-o", out)
         for job, command in (JOBS | {"12 instruments": TWELVE}).items():
-            seconds, peak = ours(*command, path, *fixed)
+            timing = ours(*command, path, *fixed)
             written = new_tracks(out, song)
             more = f"{sum(len(track.notes) for track in written)} notes"
-            if job in JOBS and not arguments.no_peer:
+            if job in JOBS and with_peer:
                 counts.write_text(json.dumps(peer_counts(job, song, written)))
-                peer, peer_peak = timed(Path(__file__).with_name("peer.py"), counts, runs=1)
-                more += f"; the peer {peer:.1f} s, {peer_peak:.0f} MB; ratio {peer / seconds:.0f}"
-            show(job, seconds, peak, more)
-        show("trio, 4 variations", *ours(*TRIO, path, "--variations", 4, *fixed, runs=1))
+                peer = timed([HERE / "benchmarks/peer.py", counts])
+                more += f"; the peer {peer.seconds:.1f} s, {peer.megabytes:.0f} MB"
+                more += f"; ratio {peer.seconds / timing.seconds:.0f}"
+            show(job, timing, more)
+        show("trio, 4 variations", ours(*TRIO, path, "--variations", 4, *fixed, runs=1))
         for name, first, count in (("trio, 8 bars", len(song.bars) // 3, 8), ("trio, 1,000 bars", 0, 1000)):
             other.write_bytes(repeated(song, first, count))
-            show(name, *ours(*TRIO, other, *fixed, runs=1 if count > 100 else 3))
-        show("--help", *ours("--help", runs=5))
-        show("inspect", *ours("inspect", path, runs=5))
+            show(name, ours(*TRIO, other, *fixed, runs=1 if count > 100 else 3))
+        show("--help", ours("--help", runs=5))
+        show("inspect", ours("inspect", path, runs=5))
 
         print("through the API, model loaded; each format with its imports:")
         job, engine, began = arrange_cli.Job, arrange_cli.load_engine(), time.perf_counter()
@@ -131,6 +117,32 @@ def main() -> None:
             began = time.perf_counter()
             arrangement.save(out.with_suffix(extension))
             print(f"{extension:18} {time.perf_counter() - began:7.2f} s")
+
+
+def many_songs(songs: list[song_list.Listed], other: Path | None, runs: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        fixed = ("--seed", 1, "-o", Path(scratch, "out.mid"))
+        jobs = {job: {song.name: (*command, song.path, *fixed) for song in songs} for job, command in JOBS.items()}
+        jobs["inspect"] = {song.name: ("inspect", song.path) for song in songs}
+        jobs["--help"] = {f"run {k + 1}": ("--help",) for k in range(HELP_RUNS)}
+        compare(jobs, other, runs)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("songs", type=Path, help="a song, or a folder of them")
+    parser.add_argument("--no-peer", action="store_true", help="time only arrange")
+    parser.add_argument("--against", type=Path, metavar="FOLDER", help="another checkout, to time beside this one")
+    parser.add_argument("--runs", type=int, default=1, help="of each command on each of many songs")
+    song_list.add_options(parser)
+    arguments = parser.parse_args()
+    other = arguments.against.resolve() if arguments.against else None
+    if other and not (other / "arrange_cli").is_dir():
+        parser.error(f"{arguments.against} is no checkout: it has no arrange_cli folder")
+    if arguments.songs.is_file() and not other:
+        one_song(arguments.songs.resolve(), not arguments.no_peer)
+    else:
+        many_songs(song_list.listed(arguments.songs, arguments.half, arguments.every), other, arguments.runs)
 
 
 if __name__ == "__main__":
