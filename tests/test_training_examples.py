@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.music.metre import Metre
 from arrange_cli.music.passage import Layer, Passage, attacks, passage_of, pool
 from arrange_cli.music.playing import one_drummer, two_hands
+from arrange_cli.music.song import Chord
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.remiz.decoder import decode_bars
 from arrange_cli.remiz.encoder import encode_bar
@@ -148,6 +150,37 @@ def test_a_reduction_has_the_songs_bass_and_completes_its_chords():
         triad = [pitch % 12 for _, pitch, _ in bar[1:4]]
         assert triad[1] in {event[1] % 12 for voice in (tune, *voices) for event in voice.bars[b]}  # the third
         assert {event[1] % 12 for voice in voices for event in voice.bars[b]} <= set(triad)
+
+
+def test_a_chord_of_five_tones_is_voiced_from_its_own():
+    passage = passage_of(band_song(0, bars=1))
+    ninth = Layer(0, [[(0, pitch, 48) for pitch in (74, 70, 67, 64, 48)]])
+    reduction = Reduction(replace(passage, layers=[ninth]), None, [ninth], Dice(0))
+    reduction.chords = [Chord(0, 48, 0, (0, 4, 7, 10, 14), 0)]
+    voices = reduction.lines(None, [(40, (55, 84)), (40, (55, 84)), (41, (48, 76)), (42, (36, 67))])
+    assert {pitch % 12 for voice in voices for pitch in voice.pitches} in ({0, 4, 10, 7}, {0, 4, 10, 2})
+
+
+def test_only_arrangings_tasks_see_a_thinned_content():
+    song = band_song(0)
+    piano = song.tracks[1]
+    song.tracks.insert(2, replace(piano, program=48, notes=[n._replace(pitch=n.pitch + 24) for n in piano.notes]))
+    record = record_of(song, "doubled.mid")
+
+    def doubles_on_beat_two(condition):
+        struck = words(condition).partition("[GIVEN]")[0].partition(" o-12 ")[2].partition(" o-")[0]
+        classes = [int(word[2:]) % 12 for word in struck.split() if word.startswith("p-")]
+        return len(classes) - len(set(classes)) > 1
+
+    def first_conditions(task, method):
+        return [found[0].condition for seed in range(12) if (found := segments(task, record, method, seed))]
+
+    assert not any(map(doubles_on_beat_two, first_conditions("solo-piano", Method())))
+    assert {(v.POLY + 2 in each, doubles_on_beat_two(each)) for each in first_conditions("drums", Method())} >= {
+        (True, False),
+        (False, True),
+    }
+    assert all(map(doubles_on_beat_two, first_conditions("piano", PAPER) + first_conditions("drums", PAPER)))
 
 
 def test_roles():

@@ -12,6 +12,7 @@ from arrange_cli.analysis.piano_roll import STEP, chroma, roll
 from arrange_cli.music.instruments import Span
 from arrange_cli.music.passage import Event, Layer, Passage, attacks, sounding
 from arrange_cli.remiz import vocabulary as v
+from arrange_cli.remiz.content import contents_of
 from arrange_cli.remiz.encoder import encode_bar
 from arrange_cli.remiz.prompts import Request, bar_prompt, density_level, keep_level
 from arrange_cli.training.examples.excerpt import Dice, Excerpt, Segment, notes_in
@@ -35,7 +36,10 @@ def controlled(
     elif not all(layer.span for layer in layers):  # players with spans already stand in their order
         layers.sort(key=lambda layer: -layer.height)
     durations, steady = dice.chance(timed), dice.chance(0.6)
-    contents = [notes_in(source, b) for b in range(len(passage.metres))]
+    if any(layer.melody for layer in layers):  # thinning could take notes of the tune that is to be picked out
+        contents = [notes_in(source, b) for b in range(len(passage.metres))]
+    else:
+        contents = contents_of(passage, source)
     requests = _requests(task, passage, given, layers, steady, dice)
     keeps = _keeps(contents, layers, steady) if dice.chance(0.75) else None
     for b, metre in enumerate(passage.metres):

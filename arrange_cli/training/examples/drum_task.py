@@ -11,11 +11,13 @@ from arrange_cli.music.metre import COMMON_TIME
 from arrange_cli.music.passage import Event, Layer, Passage, attacks
 from arrange_cli.music.playing import TOMS, one_drummer
 from arrange_cli.remiz import vocabulary as v
+from arrange_cli.remiz.content import thin
 from arrange_cli.remiz.encoder import encode_bar
 from arrange_cli.remiz.prompts import drum_density_level, drum_prompt
 from arrange_cli.training.examples.excerpt import Excerpt, Segment, is_keyboard_or_guitar, notes_in
 
 BARS = 4
+DRUM_NOTES_A_QUARTER = 4
 _FILL_DRUMS = TOMS | {38, 40}
 # What a drummer gives up last: the kick, snares and toms, then crashes. The closed hi-hat and the clap go first.
 _PRECEDENCE = {36: 0, **dict.fromkeys(_FILL_DRUMS | {37}, 1), 49: 2, 57: 2, 39: 4, 42: 4, 44: 5}
@@ -44,9 +46,14 @@ def drummed_throughout(passage: Passage, first: int) -> bool:
 
 
 def drum_segment(passage: Passage, first: int, source: list[Layer], kit: Layer, alone: bool) -> Segment:
-    """Each bar of the target opens with how busy it is, and whether it has a fill."""
+    """Each bar of the target opens with how busy it is, and whether it has a fill.
+
+    For a drummer `alone`, as in arranging, the content is thinned. The paper's is whole.
+    """
     shown = range(len(passage.metres))[first : first + BARS + 1]
     metres, contents = [passage.metres[b] for b in shown], [notes_in(source, b) for b in shown]
+    if alone:
+        contents = [thin(content, metre, DRUM_NOTES_A_QUARTER) for content, metre in zip(contents, metres)]
     target: list[int] = []
     for k, b in enumerate(shown[:BARS]):
         level = drum_density_level(len(kit.bars[b]), metres[k].length)
