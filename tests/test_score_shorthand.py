@@ -197,6 +197,12 @@ def test_parts_and_staves_in_different_metres_share_their_bars():
     assert parts.bars == staves.bars == [(0, 24, 2, 4)]
 
 
+def test_a_voice_in_its_own_metre_as_musescore_writes_it():
+    voice = attributes(2, 4) + note("r", 18, "<type>quarter</type>") + line(6, 6, extra="<type>eighth</type>")
+    song = read_parts([voice], [attributes(6, 8) + note("C4", 36) + backup(36) + note("C3", 36, LOWER)])
+    assert (timed(song), song.bars) == ([(18, 72, 9), (27, 74, 9)], [(0, 36, 6, 8)])
+
+
 def test_a_bar_that_is_meant_to_be_long_stays_long():
     def lengths(upper, lower):
         song = read_parts([attributes() + upper, note("C5", 24)], [attributes() + lower, note("C3", 24)])

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from arrange_cli.files.musicxml.written import Written, WrittenMeasure
-from arrange_cli.music.metre import EIGHTH, QUARTER, Metre
+from arrange_cli.music.metre import COMMON_TIME, EIGHTH, QUARTER, Metre
 from arrange_cli.music.song import Time, exact
 
 Squeeze = tuple[Time, Time, Time]  # a stretch's start and end, and the length that it is given
@@ -17,6 +18,15 @@ Squeeze = tuple[Time, Time, Time]  # a stretch's start and end, and the length t
 @cache
 def full_length(metre: Metre) -> Time:
     return exact(metre.span)
+
+
+def shared_metre(column: Sequence[WrittenMeasure]) -> Metre:
+    """That of most staves, else of the highest."""
+    staves: Counter[Metre] = Counter()
+    for measure in column:
+        if measure.metre:
+            staves[measure.metre] += len({note.staff for note in measure.notes} - set(measure.staff_metres))
+    return max(staves, key=staves.__getitem__, default=COMMON_TIME)
 
 
 def fit_measure(column: Sequence[WrittenMeasure], metre: Metre) -> tuple[Time, bool]:
@@ -52,6 +62,9 @@ def _align_staves(measure: WrittenMeasure, metre: Metre) -> None:
     changed = False
     for staff, notes in measure.staves().items():
         own = full_length(measure.staff_metres.get(staff) or measure.metre or metre)
+        for voice in measure.voices().values():
+            if voice[0].staff == staff:
+                changed |= _mend_rests(voice, own, full_length(metre))
         start, end = min(note.start for note in notes), max(note.end for note in notes)
         if end - start == own and (start, end) != (0, full_length(metre)):
             stretched = _retiming([(0, start, 0), (start, end, full_length(metre))])
@@ -61,6 +74,22 @@ def _align_staves(measure: WrittenMeasure, metre: Metre) -> None:
             changed = True
     if changed:
         measure.length = max(note.end for note in measure.notes)
+
+
+def _mend_rests(voice: list[Written], own: Time, full: Time) -> bool:
+    """MuseScore stretches the rests of a staff in another metre, but not its notes. The printed values are right."""
+    steps = list({note.start: note for note in reversed(voice)}.values())[::-1]
+    printed = sum(note.printed for note in steps)
+    rests = [note for note in steps if note.sound == "rest"]
+    if not (rests and len(rests) < len(steps) and all(note.printed for note in steps) and printed != full):
+        return False
+    if any(rest.length * printed != rest.printed * full for rest in rests):
+        return False
+    starts = dict(zip((note.start for note in steps), accumulate((note.printed for note in steps), initial=0)))
+    for note in voice:
+        note.start = exact(Fraction(starts[note.start] * own, printed))
+        note.length = exact(Fraction(note.printed * own, printed)) or note.length
+    return True
 
 
 def _retime(notes: list[Written], retimed: Callable[[Time], Time]) -> None:

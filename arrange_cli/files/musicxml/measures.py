@@ -182,6 +182,7 @@ class PartReader:
 
         voice = round(number(text("staff"), 1)), text("voice", "1")
         note = Written(cursor.now, length, voice, head=text("notehead", "normal"))
+        note.printed = exact(value * ratio[1], ratio[0]) if min(ratio) > 0 else 0
         if "chord" not in children and "grace" not in children:
             cursor.advance(count, length)
         elif "grace" not in children and measure.notes:

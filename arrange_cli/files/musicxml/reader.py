@@ -12,7 +12,7 @@ from arrange_cli.files.musicxml.chart import block_track, held_chords, only_slas
 from arrange_cli.files.musicxml.document import open_score
 from arrange_cli.files.musicxml.form import playing_order
 from arrange_cli.files.musicxml.in_force import agree_on_keys, carry_feels, carry_tempos
-from arrange_cli.files.musicxml.lengths import fit_measure, full_length
+from arrange_cli.files.musicxml.lengths import fit_measure, full_length, shared_metre
 from arrange_cli.files.musicxml.measures import PartReader
 from arrange_cli.files.musicxml.shorthand import write_out
 from arrange_cli.files.musicxml.signs import read_signs
@@ -20,7 +20,7 @@ from arrange_cli.files.musicxml.tempo_words import feel_named
 from arrange_cli.files.musicxml.tracks import PlayingOrder, part_lyrics, part_tracks
 from arrange_cli.files.musicxml.written import Pick, Value, WrittenMeasure, WrittenPart
 from arrange_cli.music.changes import changes_only, prevailing_bpm
-from arrange_cli.music.metre import COMMON_TIME, WHOLE, Metre
+from arrange_cli.music.metre import WHOLE, Metre
 from arrange_cli.music.passage import nearest_tick
 from arrange_cli.music.song import Feel, Mark, Repeat, Song, Tempo, Time, exact
 from arrange_cli.rhythm.bars import TimeSignature, check_length, corrected_signatures, lay_bars
@@ -45,7 +45,7 @@ def read_musicxml(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     if feel := feel_named(credits.style(root)):
         parts[0][0].feels.insert(0, (0, feel))
 
-    metres = [next((m.metre for m in column if m.metre), COMMON_TIME) for column in zip(*parts)]
+    metres = [shared_metre(column) for column in zip(*parts)]
     lengths, warnings = _fit_measures(parts, metres)
     write_out(parts)
     carry_feels(parts, metres, lengths)

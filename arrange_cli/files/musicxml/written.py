@@ -22,6 +22,7 @@ class Written:
     start: Time
     length: Time
     voice: Voice
+    printed: Time = 0  # the length that its value and tuplet give; 0 if it has no value
     sound: Sound = "rest"
     pitch: int = 0  # as it sounds
     spelling: int | None = None
