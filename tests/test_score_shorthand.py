@@ -5,6 +5,7 @@ from building import xml_attributes as attributes
 from building import xml_note as note
 from written import backup, notations, read, read_parts, symbol, timed, tuplet
 
+from arrange_cli.analysis.analyze import analyze
 from arrange_cli.music.instruments import DRUMS
 
 LOWER, CROSS = "<staff>2</staff>", "<notehead>x</notehead>"
@@ -146,6 +147,12 @@ def test_a_chart_is_its_chords(under):
     heard = [{pitch % 12 for onset, pitch, _ in timed(song) if onset == bar.start} for bar in song.bars]
     assert heard == [{5, 8, 0}, {0, 4, 7, 10}, {0, 4, 7, 10}]
     assert ([track.name for track in song.tracks], [each.root for each in song.chords]) == (["Chords"], [5, 0])
+
+
+def test_a_chart_has_no_tune():
+    slashes = note("B4", 12, "<notehead>slash</notehead>") * 2
+    bars = [attributes(4) + symbol(a, "minor") + slashes + symbol(b, "dominant") + slashes for a, b in ("EA", "DG") * 4]
+    assert analyze(read(*bars)).tune is None
 
 
 def test_a_tune_on_one_note_is_no_placeholder():
