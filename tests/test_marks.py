@@ -37,7 +37,9 @@ def carried(root, path):
 
 
 def drawn(page, kind):
-    return ["".join(group.itertext()) for group in ElementTree.fromstring(page).iterfind(f".//*[@class='{kind}']")]
+    return [
+        "".join(group.itertext()).rstrip() for group in ElementTree.fromstring(page).iterfind(f".//*[@class='{kind}']")
+    ]
 
 
 @pytest.mark.parametrize(

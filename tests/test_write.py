@@ -111,7 +111,7 @@ def test_an_engraved_part_keeps_marks_over_its_rests():
 
 def test_an_added_tone_is_engraved_once():
     (page,) = engrave(lay_out(score(player("guitar", line([48], 60)), chords=[Chord(0, 48, 0, (0, 4, 7, 2), 0)])))
-    assert ">Cadd9<" in page
+    assert ">Cadd9\xa0" in page and page.count("add9") == 1
 
 
 @pytest.mark.parametrize("first", [0, 1])

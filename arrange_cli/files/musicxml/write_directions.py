@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from arrange_cli.files.musicxml.write_elements import add, add_record
@@ -11,29 +10,30 @@ from arrange_cli.files.notation.markings import DYNAMICS, Marking
 from arrange_cli.files.notation.measures import Measure
 from arrange_cli.music.chord_names import Symbol
 from arrange_cli.music.note_names import letter
-from arrange_cli.music.song import Time
 
 
-def add_tempo_and_mark(bar: Element, measure: Measure, divisions: Callable[[Time], int]) -> None:
+def add_tempo_and_mark(bar: Element, measure: Measure) -> None:
     if measure.mark:
         kind = add(add(bar, "direction", placement="above"), "direction-type")
         add(kind, "rehearsal", printable(measure.mark), halign="left")
-    words = dict(measure.tempo_words)
+    heading = measure.tempo_words.get(measure.start)
     if measure.bpm is not None:
         direction = add(bar, "direction", placement="above")
-        if heading := words.pop(measure.start, ""):
+        if heading:
             add(add(direction, "direction-type"), "words", f"{printable(heading)} ", font_weight="bold")
         metronome = add_record(add(direction, "direction-type"), "metronome", beat_unit="quarter")
         if measure.metre.compound:
             add(metronome, "beat-unit-dot")
         add(metronome, "per-minute", max(round(measure.bpm / (1.5 if measure.metre.compound else 1)), 1))
         add(direction, "sound", tempo=f"{measure.bpm:g}")
-    for onset, text in words.items():
-        direction = add(bar, "direction", placement="above")
-        style = {"font_style": "italic"} if text[0].islower() else {"font_style": "normal", "font_weight": "bold"}
-        add(add(direction, "direction-type"), "words", printable(text), **style)
-        if onset > measure.start:
-            add(direction, "offset", divisions(onset - measure.start))
+    elif heading:
+        _add_tempo_words(add(add(bar, "direction", placement="above"), "direction-type"), heading)
+
+
+def _add_tempo_words(kind: Element, text: str) -> None:
+    """A new tempo, which has a capital, is bold. A rit. is italic."""
+    style = {"font_style": "italic"} if text[0].islower() else {"font_style": "normal", "font_weight": "bold"}
+    add(kind, "words", printable(text), **style)
 
 
 def add_harmony(bar: Element, symbol: Symbol, offset: int, staff: int) -> None:
@@ -52,7 +52,7 @@ def add_harmony(bar: Element, symbol: Symbol, offset: int, staff: int) -> None:
 
 def add_marking(bar: Element, marking: Marking, offset: int, staff: int, *, sung: bool) -> None:
     """The room under a sung staff belongs to its words."""
-    above = marking.kind == "words" or (sung and marking.kind != "pedal")
+    above = marking.kind in ("words", "tempo") or (sung and marking.kind != "pedal")
     direction = add(bar, "direction", placement="above" if above else "below")
     kind = add(direction, "direction-type")
     if marking.kind == "dynamic":
@@ -61,6 +61,8 @@ def add_marking(bar: Element, marking: Marking, offset: int, staff: int, *, sung
         add(kind, "wedge", type=marking.text)
     elif marking.kind == "pedal":
         add(kind, "pedal", type=marking.text, line="yes")
+    elif marking.kind == "tempo":
+        _add_tempo_words(kind, marking.text)
     else:
         add(kind, "words", marking.text)
     _place(direction, offset, staff)

@@ -6,6 +6,7 @@ import io
 import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from math import lcm
 from xml.etree import ElementTree
@@ -17,7 +18,7 @@ from arrange_cli.files.musicxml.write_notes import NoteWriter
 from arrange_cli.files.notation.chord_symbols import chord_symbols
 from arrange_cli.files.notation.kit import drum_name, place_drums
 from arrange_cli.files.notation.layout import Layout, ScorePart, printable
-from arrange_cli.files.notation.markings import Marking
+from arrange_cli.files.notation.markings import Marking, tempo_words
 from arrange_cli.files.notation.measures import Measure, measure_at, measures_under
 from arrange_cli.files.notation.spelling import written_key
 from arrange_cli.music.chord_names import Symbol
@@ -54,6 +55,8 @@ def musicxml_text(score: Layout, only: ScorePart | None = None) -> str:
             for index in range(len(score.measures))
         ]
         symbols = chord_symbols(score.chords, score.names, score.measures, part.player.instrument.written, wanted)
+        if number == 1:
+            part = replace(part, markings=[*tempo_words(score.measures), *part.markings])
         _PartWriter(score.measures, part, f"P{number}", symbols).write(root, top=number == 1, alone=bool(only))
     ElementTree.indent(root, " ")
     return f"{_PROLOGUE}{ElementTree.tostring(root, encoding='unicode')}\n"
@@ -120,7 +123,9 @@ class _PartWriter:
         self.around: dict[int, list[tuple[Time, Symbol | Marking]]] = defaultdict(list)
         items: list[tuple[Time, Symbol | Marking]] = [*symbols, *((each.onset, each) for each in part.markings)]
         for onset, item in items:
-            stops = isinstance(item, Marking) and item.text == "stop"  # it belongs to the bar that it ends
+            stops = (
+                isinstance(item, Marking) and item.kind != "tempo" and item.text == "stop"
+            )  # it belongs to the bar that it ends
             index = measures_under(measures, onset, onset).stop - 1 if stops else measure_at(measures, onset)
             self.around[index].append((onset, item))
         stems = (stem for staff in part.staves for bar in staff for voice in bar.voices for stem in voice)
@@ -138,7 +143,7 @@ class _PartWriter:
                 bar.set("implicit", "yes")
             self._attributes(bar, index)
             if top:
-                add_tempo_and_mark(bar, measure, self._divisions)
+                add_tempo_and_mark(bar, measure)
             if index in long_rests:  # after the marks, since Verovio reads no further in the bar
                 add_record(add(bar, "attributes"), "measure-style", multiple_rest=long_rests[index])
             for number in range(len(self.part.staves)):
@@ -152,8 +157,8 @@ class _PartWriter:
         rests: dict[int, int] = {}
         first = None
         for index, measure in enumerate(self.measures):
-            inside = self.part.staves[0][index].paused or any(onset > measure.start for onset in measure.tempo_words)
-            if not self.part.rests(index) or not measure.full or index in self.around or inside:
+            paused = self.part.staves[0][index].paused
+            if not self.part.rests(index) or not measure.full or index in self.around or paused:
                 first = None
                 continue
             event = measure.mark or measure.bpm or measure.tempo_words

@@ -23,7 +23,7 @@ _PEDAL_CHANGE = 3  # ticks between lifting and pressing again that make one move
 
 class Marking(NamedTuple):
     onset: Time
-    kind: Literal["dynamic", "hairpin", "pedal", "words"]
+    kind: Literal["dynamic", "hairpin", "pedal", "tempo", "words"]
     text: str
 
 
@@ -95,6 +95,16 @@ def find_markings(player: Performer, measures: Sequence[Measure]) -> list[Markin
     elif player.instrument.family == "bowed" or player.instrument.program in _STRING_SECTIONS:
         found += plucking(player)
     return found
+
+
+def tempo_words(measures: Sequence[Measure]) -> list[Marking]:
+    """Those inside a bar. The others head theirs."""
+    return [
+        Marking(onset, "tempo", text)
+        for measure in measures
+        for onset, text in measure.tempo_words.items()
+        if onset > measure.start
+    ]
 
 
 def syllables(player: Performer) -> dict[Time, Syllable]:

@@ -24,6 +24,7 @@ _SCALES = (1.0, 1.08, 1.2, 1.25, 1.35, 1.45, 1.45, 1.45, 1.55, 1.65, 1.8)
 # Signs that Verovio sets as text in its music font, as the characters that text fonts have.
 _SIGNS = {0xECA5: "♩", 0xECB7: ".", 0xE260: "♭", 0xE261: "♮", 0xE262: "♯", 0xEA64: "♭", 0xEA65: "♮", 0xEA66: "♯"}
 _MUSIC_TEXT = re.compile(r'<tspan font-family="Leipzig" font-size="(\d+)px"([^>]*)>([^<]*)')
+_LAST_SUFFIX = re.compile(r'<kind text="[^"]+(?=">[^<]*</kind>(?!\s*<bass))')  # of a chord symbol
 _SYLLABLE = re.compile("(?<=<text>)[^<]*")
 # In a syllable Verovio draws an underscore as a slur, and takes a number for the verse's. So it is given control
 # characters in their place, which no printable text holds.
@@ -110,6 +111,7 @@ def engrave(score: Layout, only: ScorePart | None = None) -> list[str]:
     # The spaces keep a tempo clear of the number over a multi-bar rest.
     music = musicxml_text(score, only).replace("</per-minute>", "\xa0\xa0\xa0</per-minute>")
     music = re.sub("<degree .*?</degree>", "", music, flags=re.S)  # Verovio would print them a second time
+    music = _LAST_SUFFIX.sub("\\g<0>\xa0\xa0", music)  # it takes their letters for narrower than they are
     music = _SYLLABLE.sub(lambda match: match[0].translate(_DISGUISED), music)
     music = with_room_for_arpeggios(music)
     with _ONE_AT_A_TIME:
