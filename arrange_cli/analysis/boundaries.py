@@ -15,18 +15,18 @@ from arrange_cli.music.song import Song
 
 LONGEST = 24  # bars
 SHORTEST = 4
-LENGTH_BONUS = {8: 0.0, 16: 0.1, 12: -0.3, 4: -0.7, 3: -2.0, 2: -2.0, 1: -4.0}
-ODD_LENGTH = -1.1
+LENGTH_BONUS = {8: 0.0, 16: 0.1, 12: -0.3, 9: -0.7, 10: -0.7, 4: -0.7, 3: -2.0, 2: -2.0, 1: -6.0}
+ODD_LENGTH = -1.3
+LONG_SECONDS, LONG_COST = 32, 0.003  # for each tick by which a section lasts longer
 COUNT_IN = 2  # bars
-START_COST = 0.7
-CRASHES = (49, 52, 55, 57)
+START_COST = 0.8
 WEIGHTS = {
-    "scoring": 0.5,  # other instruments play in the four bars from here on
-    "entry": 0.3,  # or in this very bar
-    "returns": 0.4,  # the bars from here on return at other distances
-    "singer": 1.0,  # the singer comes in or leaves
-    "breath": 0.3,  # the tune has just paused
-    "crash": 0.2,
+    "scoring": 0.4,  # other instruments play in the four bars from here on
+    "entry": 0.4,  # or in this very bar
+    "returns": 0.6,  # the bars from here on return at other distances
+    "register": 0.25,  # the tune moves higher or lower
+    "singer": 1.8,  # the singer comes in or leaves
+    "breath": 0.8,  # the tune has just paused
 }
 WHOLENESS = 1.0  # for each bar, times the likeness of its section to its closest return
 CLOSE = 0.75  # the likeness over four bars from which two places share their evidence
@@ -91,6 +91,14 @@ def _both_ways(alike: np.ndarray) -> np.ndarray:
     return np.stack([alike, np.pad(alike, ((0, alike.shape[1]), (0, 0)))[bars + lags, lags]], 1)
 
 
+def _heights(passage: Passage, tune: Layer | None) -> np.ndarray:
+    """The tune's mean pitch in each bar, bridging its rests."""
+    if not tune:
+        return np.zeros(len(passage.metres))
+    heard = {b: sum(event[1] for event in bar) / len(bar) for b, bar in enumerate(tune.bars) if bar}
+    return np.interp(range(len(passage.metres)), list(heard), list(heard.values()))
+
+
 def _singer(sings: np.ndarray) -> np.ndarray:
     """1 where the singer comes in after two bars' rest, and less where the singer leaves for three."""
     around = np.pad(sings, 3)
@@ -106,20 +114,19 @@ def _breaths(passage: Passage, tune: Layer | None) -> np.ndarray:
         lengths = np.diff(edges)[bar]
         waits = np.diff(edges[bar] + onset, prepend=0) / lengths
         np.maximum.at(breaths, bar + (2 * onset >= lengths), np.minimum(waits, 1))
-    return breaths[:-1]
+    return breaths[:-1] - breaths.mean()
 
 
 def _cues(
     passage: Passage, tune: Layer | None, sings: np.ndarray, likeness: Likeness, alike: np.ndarray
 ) -> dict[str, np.ndarray]:
-    kit = passage.drums.bars if passage.drums else [[] for _ in passage.metres]
     return {
         "scoring": _change(likeness.scoring, 4),
         "entry": _change(likeness.scoring, 1),
         "returns": _change((alike.reshape(len(alike), -1) > 0.85).astype(np.float32), 4),
+        "register": _change(_heights(passage, tune)[:, None] / 12, 4),
         "singer": _singer(sings),
         "breath": _breaths(passage, tune),
-        "crash": np.array([any(o == 0 and key in CRASHES for o, key, _ in bar) for bar in kit], float),
     }
 
 
@@ -134,7 +141,8 @@ def _shared(scores: np.ndarray, sums: np.ndarray) -> np.ndarray:
 
 def _wholeness(sums: np.ndarray, starts: np.ndarray, size: int) -> np.ndarray:
     """For the stretch of that size from each start: its bars' summed likeness to its closest return."""
-    return (sums[starts[size:], :, size:] - sums[starts[:-size], :, size:]).max((1, 2), initial=0)
+    nearest = max(size, 2 * SHORTEST)  # a phrase that is played twice is one section
+    return (sums[starts[size:], :, nearest:] - sums[starts[:-size], :, nearest:]).max((1, 2), initial=0)
 
 
 def find_starts(
@@ -154,13 +162,15 @@ def find_starts(
     gains = [*(_shared(scores, sums)[lines.downbeats] - START_COST - reluctance).tolist(), 0.0]
     count, starts = len(lines.downbeats), np.array(lines.starts)
     wholes = {size: (WHOLENESS * _wholeness(sums, starts, size)).tolist() for size in range(1, min(LONGEST, count) + 1)}
+    long = LONG_SECONDS * passage.bpm / 60 * QUARTER
     best, origins, earliest = [0.0], [0], 0
     for stop in range(1, count + 1):
         totals = {}
         for first in range(max(earliest, stop - LONGEST), stop):
             size, outer = stop - first, first == 0 or stop == count
             bonus = LENGTH_BONUS.get(size, ODD_LENGTH)
-            totals[first] = best[first] + bonus * (0.5 if outer else 1) + wholes[size][first]
+            excess = max(0, lines.ticks[stop] - lines.ticks[first] - long)
+            totals[first] = best[first] + bonus * (0.5 if outer else 1) + wholes[size][first] - LONG_COST * excess
         origins.append(max(totals, key=totals.__getitem__))
         best.append(totals[origins[-1]] + gains[stop])
         if lines.starts[stop] in stated:

@@ -19,7 +19,7 @@ from arrange_cli.music.passage import Layer, Passage
 from arrange_cli.music.song import Key, Song
 
 SAME = 0.74  # the likeness at which a section echoes earlier bars
-AKIN = 0.7  # and at which it is a return of an earlier section
+AKIN = 0.62  # and at which it is a return of an earlier section
 ALIGNED = 0.06  # what an echo gains by starting where a section does
 MARKED_RELUCTANCE = 0.7  # to start a section where a file that has markers has none
 PHRASE = 4  # syllables in a row by which words are known again
@@ -122,18 +122,17 @@ def _is_exact(passage: Passage, span: range, echo: int | None) -> bool:
 def _labels(
     likeness: Likeness, spans: Sequence[range], echoes: Sequence[int | None], sung: Sequence[bool]
 ) -> list[int]:
-    """A section takes the label of the one that it echoes, or else of one that starts as it does, in any key."""
+    """A section takes the label of the one that it is most akin to: from that one's start, or where its echo lies."""
     labels: list[int] = []
     owners = [k for k, span in enumerate(spans) for _ in span]
     for k, (span, echo) in enumerate(zip(spans, echoes)):
+        fits = {
+            j: likeness.kinship(span[: len(spans[j])], spans[j].start)
+            for j in range(owners[max(0, span.start - MEMORY)], k)
+            if sung[j] == sung[k] and 2 * len(spans[j]) >= len(span)
+        }
         if echo is not None and sung[model := owners[echo + len(span) // 2]] == sung[k]:
-            labels.append(labels[model])
-            continue
-        fits = {}
-        for j in range(owners[max(0, span.start + 1 - MEMORY)], k):
-            shared, lag = span[: len(spans[j])], span.start - spans[j].start
-            if sung[j] == sung[k] and 2 * len(shared) >= len(span) and lag < MEMORY:
-                fits[j] = max(likeness.in_key[shared, lag].mean(), likeness.transposed(shared, spans[j].start))
+            fits[model] = max(fits.get(model, 0), likeness.kinship(span, echo))
         closest = max(fits, key=fits.__getitem__, default=None)
         labels.append(labels[closest] if closest is not None and fits[closest] >= AKIN else max(labels, default=-1) + 1)
     return labels

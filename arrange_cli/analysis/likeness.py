@@ -14,6 +14,9 @@ from arrange_cli.music.song import Key
 MEMORY = 256  # bars over which a return is looked for, which keeps the work linear
 HARMONY_SLOTS, TUNE_SLOTS = 2, 8  # in a bar
 HARMONY_SHARE, TUNE_SHARE, SCORING_SHARE = 0.45, 0.45, 0.1
+KIN_TUNE_SHARE = 0.65
+TRANSPOSED = 0.92  # what a likeness in another key counts for
+_INTERVALS = np.subtract.outer(range(12), range(12)).ravel() % 12
 
 
 def note_rows(layer: Layer) -> np.ndarray:
@@ -50,35 +53,39 @@ class Likeness:
         self._tune = _profile(passage, [tune] if tune else [], TUNE_SLOTS)
         current = np.searchsorted([key.onset for key in keys[1:]], passage.edges[:-1], "right")
         self._tonics = np.array([7 * key.fifths % 12 for key in keys] or [0])[current]
-        self._plain = self._features(slice(None), 0)
+        self._tune_rests = self._tune.sum((1, 2)) == 0
+        self._units = [unit_rows(profile.reshape(len(profile), -1))[:, :-1] for profile in (self._harmony, self._tune)]
 
-    def _features(self, bars: slice, down: int | np.ndarray) -> np.ndarray:
-        """Of those bars, transposed down by some semitones: all alike, or each by its own."""
+    def _features(self, down: int | np.ndarray) -> np.ndarray:
+        """Of the bars transposed down by some semitones: all alike, or each by its own."""
         classes = (np.arange(12) + np.reshape(down, (-1, 1, 1))) % 12
-        columns = [SCORING_SHARE**0.5 * self.scoring[bars]]
-        for share, profile in ((HARMONY_SHARE, self._harmony[bars]), (TUNE_SHARE, self._tune[bars])):
+        columns = [SCORING_SHARE**0.5 * self.scoring]
+        for share, profile in ((HARMONY_SHARE, self._harmony), (TUNE_SHARE, self._tune)):
             columns.append(share**0.5 * unit_rows(np.take_along_axis(profile, classes, 2).reshape(len(profile), -1)))
         return np.hstack(columns)
 
     @cached_property
     def at_pitch(self) -> np.ndarray:
         """[b, lag]: how like bar b is to the bar `lag` before it; 0 where there is none."""
-        return _by_lag(self._plain)
+        return _by_lag(self._features(0))
 
     @cached_property
     def in_key(self) -> np.ndarray:
         """The same, where a bar may also return in another key."""
         if len(set(self._tonics)) == 1:
             return self.at_pitch
-        return np.maximum(self.at_pitch, _by_lag(self._features(slice(None), self._tonics)))
+        return np.maximum(self.at_pitch, _by_lag(self._features(self._tonics)))
 
-    def transposed(self, bars: range, earlier: int) -> float:
-        """How like those bars are to the ones from `earlier` on, at the interval that suits them best."""
+    def kinship(self, bars: range, earlier: int) -> float:
+        """How like those bars are to the ones from `earlier` on, in any key, and in their tune above all."""
         these, those = slice(bars.start, bars.stop), slice(earlier, earlier + len(bars))
-        here, there = self._harmony[these].reshape(-1, 12), self._harmony[those].reshape(-1, 12)
-        pairs = here.T @ there + self._tune[these].reshape(-1, 12).T @ self._tune[those].reshape(-1, 12)
-        interval = int(np.bincount(np.subtract.outer(range(12), range(12)).ravel() % 12, pairs.ravel()).argmax())
-        return float((self._features(these, interval) * self._plain[those]).sum(1).mean()) if interval else 0.0
+        pairs = sum(
+            share * profile[these].reshape(-1, 12).T @ profile[those].reshape(-1, 12)
+            for share, profile in zip((1 - KIN_TUNE_SHARE, KIN_TUNE_SHARE), self._units)
+        )
+        both_rest = np.sum(self._tune_rests[these] & self._tune_rests[those])
+        by_interval = np.bincount(_INTERVALS, np.ravel(pairs)) + KIN_TUNE_SHARE * both_rest
+        return float(max(by_interval[0], by_interval.max() * TRANSPOSED) / len(bars))
 
 
 def _by_lag(features: np.ndarray) -> np.ndarray:

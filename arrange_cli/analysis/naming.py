@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import count
+from itertools import count, groupby
 from statistics import mean
 from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
@@ -37,8 +37,15 @@ def _chorus_merit(group: Sequence[Traits], sung: Sequence[Traits]) -> float:
         + 3.0 * sum(each.bars for each in group) / sum(each.bars for each in sung)
         + 2.0 * (mean(refrains) if refrains else 0)
         + 0.5 * any(each.label == group[0].label for each in sung[-2:])
-        - 1.0 * (sung[0].label == group[0].label)
+        - 1.5 * (sung[0].label == group[0].label)
     )
+
+
+def _links(order: Sequence[int], label: int, verses: Sequence[int], chorus: int) -> bool:
+    """Whether it mostly stands between a verse and the chorus."""
+    runs = [each for each, _ in groupby(order)]
+    linking = sum(each == label and a in verses and z == chorus for a, each, z in zip(runs, runs[1:], runs[2:]))
+    return 2 * linking >= runs.count(label)
 
 
 def _sung_kinds(sung: Sequence[Traits], is_pop: bool) -> dict[int, Kind]:
@@ -55,7 +62,8 @@ def _sung_kinds(sung: Sequence[Traits], is_pop: bool) -> dict[int, Kind]:
         return {}
     if not (candidates := returning if is_pop else refrains):
         return {}
-    chorus = max(candidates, key=lambda label: _chorus_merit(groups[label], sung))
+    runs = Counter(label for label, _ in groupby(order))
+    chorus = max(candidates, key=lambda label: (runs[label] > 1, _chorus_merit(groups[label], sung)))
     if order[:2] == [chorus, chorus] and chorus not in refrains:  # the form AABA
         return {label: "verse" if label == chorus else "bridge" for label in groups}
     opening = next(k for k, label in enumerate(order) if label != chorus)
@@ -63,30 +71,44 @@ def _sung_kinds(sung: Sequence[Traits], is_pop: bool) -> dict[int, Kind]:
     build = list(dict.fromkeys(order[opening:arrival]))
     kinds: dict[int, Kind] = dict.fromkeys(build, "verse")
     kinds[chorus] = "chorus"
-    if len(build) > 1:
+    if len(build) > 1 and _links(order, build[-1], build[:-1], chorus):
         kinds[build[-1]] = "pre-chorus"
     second_verse = next((k for k in range(arrival, len(order)) if order[k] in build), arrival)
-    last_chorus = max(k for k, label in enumerate(order) if label == chorus)
+    last_known = max(k for k, label in enumerate(order) if label in kinds)
     for k, label in enumerate(order):
-        if label not in kinds:
-            if k < second_verse:
-                kinds[label] = "chorus" if label in returning and kinds[order[k - 1]] == "chorus" else "verse"
-            else:
-                kinds[label] = "chorus" if k > last_chorus else "bridge"
+        if label in kinds:
+            continue
+        if k > last_known:
+            kinds[label] = "ending"
+        elif kinds[order[k - 1]] == "chorus" and runs[label] >= max(2, runs[chorus] - 1):
+            kinds[label] = "chorus"
+        else:
+            kinds[label] = "verse" if k < second_verse else "bridge"
     return kinds
+
+
+def _opens_with_intro(sections: Sequence[Traits], kinds: Mapping[int, Kind]) -> bool:
+    """Whether the melody track opens the song with something that never returns, ahead of a verse that does."""
+    labels = [each.label for each in sections]
+    verse = next((each.label for each in sections[1:] if each.sung), -1)
+    is_once = sections[0].sung and sections[0].refrain is None and labels.count(labels[0]) == 1
+    return is_once and labels.count(verse) > 1 and kinds.get(verse) in ("verse", "pre-chorus")
 
 
 def find_kinds(sections: Sequence[Traits], is_pop: bool) -> list[Kind]:
     """A marker's word stands for its section and that section's returns. The others are told by ear."""
     sung = [k for k, each in enumerate(sections) if each.sung]
     by_label = _sung_kinds([sections[k] for k in sung], is_pop) if sung else {}
+    if is_pop and _opens_with_intro(sections, by_label):
+        by_label = _sung_kinds([sections[k] for k in sung[1:]], is_pop) | {sections[0].label: "intro"}
     by_label |= {each.label: kind for each in reversed(sections) if each.sung and (kind := kind_of(each.marker))}
     kinds: list[Kind] = []
     for k, each in enumerate(sections):
         if kind := kind_of(each.marker):
             kinds.append(kind)
         elif each.sung or not sung:
-            kinds.append(by_label.get(each.label, ""))
+            kind = by_label.get(each.label, "")
+            kinds.append("ending" if kind == "bridge" and k == len(sections) - 1 else kind)
         elif k < sung[0] or k > sung[-1]:
             kinds.append("intro" if k < sung[0] else "ending")
         else:
@@ -104,7 +126,7 @@ def _goes_on(section: Traits, before: Traits, kind: Kind, has_chorus: bool) -> b
     """Whether a section is the next part of the one before, which is of the same kind."""
     if section.marker:
         return False
-    return section.label != before.label or not section.sung or (kind != "chorus" and has_chorus)
+    return section.label != before.label or kind != "verse" or has_chorus
 
 
 def find_names(sections: Sequence[Traits], kinds: Sequence[Kind]) -> list[str]:
@@ -112,11 +134,15 @@ def find_names(sections: Sequence[Traits], kinds: Sequence[Kind]) -> list[str]:
     own = ["" if kind_of(each.marker) else name_of(each.marker) for each in sections]
     marked = {name.casefold() for name in own}
     free_letters = (letter for letter in map(_letter, count()) if letter.casefold() not in marked)
+    has_chorus = "chorus" in kinds
     letters: dict[int, str] = {}
     runs: list[tuple[str, int]] = []  # a stem, and how many sections go by it
     for k, (each, kind) in enumerate(zip(sections, kinds)):
-        follows = k > 0 and kind and kind == kinds[k - 1] and runs[-1][1] < len(ascii_lowercase)
-        if follows and _goes_on(each, sections[k - 1], kind, "chorus" in kinds):
+        if kind:
+            goes_on = k > 0 and kind == kinds[k - 1] and _goes_on(each, sections[k - 1], kind, has_chorus)
+        else:
+            goes_on = k > 0 and runs[-1][0] in own and not each.marker
+        if goes_on and runs[-1][1] < len(ascii_lowercase):
             runs[-1] = runs[-1][0], runs[-1][1] + 1
             continue
         if not kind and each.label not in letters:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
 import numpy as np
@@ -15,6 +15,7 @@ from arrange_cli.analysis.melody.network import log_odds
 from arrange_cli.analysis.melody.texture import is_two_handed
 from arrange_cli.analysis.melody.tune import Favour, LeadLine, skyline, with_interludes
 from arrange_cli.errors import ArrangeError
+from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.passage import Layer, Passage, attacks, is_pitched, passage_of, snapped, sounding, without
 from arrange_cli.music.song import Note, Song
 
@@ -22,7 +23,7 @@ ACCOMPANISTS = {*range(25), 46}  # keyboards, mallets, organs, the classical gui
 BAND_SOUNDS = {4, 5, *range(16, 19), *range(25, 40), 50, 51, 54, 62, 63, *range(80, 104)}
 UNLIKELY, LIKELY = -3.0, 1.5  # log odds. Under the first, even the best track is taken for accompaniment
 MELODIC = 1.25  # the mean merit from which a top line is more than the top of some chords
-SYNCOPATED = 0.06  # the share of a tune's notes
+SYNCOPATED = 0.03  # the share of a tune's notes
 HOME_FAVOUR, TOP_FAVOUR = 1.2, 0.7
 UNSUNG_FAVOUR = 0.45  # in a song with no melody, riffs and hooks are the best there is
 
@@ -65,6 +66,7 @@ def split_tune(song: Song, passage: Passage, melody: int | None = None) -> tuple
         tune, rest = with_interludes(passage, None, passage.layers, _favour(passage, found), least=1)
     if not tune:
         return None, rest
+    sung = sung and _from_first_word(song, passage, sung)
     lead = LeadLine(
         tune.program, tune.bars, melody=True, sung=sung, is_pop=_is_band(passage) or _is_syncopated(passage, tune)
     )
@@ -110,11 +112,10 @@ def _is_band(passage: Passage) -> bool:
 
 def _is_syncopated(passage: Passage, tune: Layer) -> bool:
     """Whether the tune often comes in ahead of a beat, as a pop singer does."""
-    early = sum(
-        o % metre.beat > 0 and after // metre.beat > o // metre.beat and after % metre.beat > 0
-        for bar, metre in zip(tune.bars, passage.metres)
-        for (o, _, _), (after, _, _) in pairwise(bar)
-    )
+    early = 0
+    for bar, following, metre in zip(tune.bars, tune.bars[1:], passage.metres):
+        onsets = [event[0] for event in bar] + [metre.length + event[0] for event in following[:1]]
+        early += sum(0 < -onset % metre.beat < after - onset for onset, after in pairwise(onsets))
     return early > SYNCOPATED * len(tune.pitches)
 
 
@@ -169,6 +170,14 @@ def _sung_line(song: Song, passage: Passage, source: Layer, odds: dict[Layer, fl
         shared, left[singer] = with_interludes(passage, tune, [singer], {singer: HOME_FAVOUR}, least=1)
         tune = shared or tune
     return tune, [layer for layers in left.values() for layer in layers]
+
+
+def _from_first_word(song: Song, passage: Passage, sung: Layer) -> Layer:
+    """A melody track often plays the introduction too, which the lyrics show."""
+    if 2 * len(song.lyrics) < len(sung.pitches):
+        return sung
+    start = song.lyrics[0].onset - 2 * QUARTER
+    return replace(passage.in_bars(sung.program, (n for n in passage.notes_of(sung) if n.onset >= start)), melody=True)
 
 
 def _other_singers(song: Song, passage: Passage, tune: Layer, odds: dict[Layer, float]) -> list[Layer]:
