@@ -111,6 +111,12 @@ def test_a_kept_track_brings_its_slurs_and_hairpins():
     assert (len(drawn(page, "hairpin")), len(drawn(page, "slur"))) == (2, 1)
 
 
+def test_a_kept_slur_follows_its_notes_to_the_other_staff():
+    root = written(score(Track("Singstimme Voice", 0, line([12] * 4, [36, 48, 72, 84]), slurs=[Slur(0, 36)])))
+    assert texts(root, "note/notations/slur/../../staff") == ["1", "2"]
+    assert texts(root, "part-abbreviation") == ["Singstimme"]
+
+
 def test_a_fermata_is_in_every_part():
     tune = [*line([48 * 3 + 24], 72), Note(168, 74, 24, marks=("fermata",)), Note(192, 72, 144)]
     band = {"violin": line([12] * 16, 67), "cello": line([156], 48), "oboe": [], "drums": line([48] * 4, 49)}

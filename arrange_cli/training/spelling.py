@@ -111,13 +111,20 @@ def fit(examples: Sequence[Example], epochs: int = EPOCHS, width: int = WIDTH) -
     return {name: each.detach().numpy().astype(np.float16) for name, each in weights.items()}
 
 
-def train(songs: Iterable[Song], epochs: int = EPOCHS) -> bytes:
-    return safetensors.numpy.save(fit([example_of(song) for song in songs if fold_of(song)], epochs))
+def train(songs: Iterable[Song]) -> bytes:
+    return safetensors.numpy.save(fit([example_of(song) for song in songs if fold_of(song)]))
 
 
-if __name__ == "__main__":
+def main() -> None:
+    import torch
+
+    torch.set_flush_denormal(True)  # sums of tiny gradients are slow
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scores", type=Path)
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
     write_atomically(arguments.out, train(read_scores(arguments.scores)))
+
+
+if __name__ == "__main__":
+    main()

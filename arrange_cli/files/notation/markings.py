@@ -92,7 +92,7 @@ def find_markings(player: Performer, measures: Sequence[Measure]) -> list[Markin
     found = [*dynamics(player, measures), *hairpins(player, end), *pedalling(player, end)]
     if player.drums:
         found += percussion_names(player)
-    elif player.instrument.family == "bowed" or player.instrument.program in _STRING_SECTIONS:
+    elif player.kept or player.instrument.family == "bowed" or player.instrument.program in _STRING_SECTIONS:
         found += plucking(player)
     return found
 

@@ -86,6 +86,8 @@ def _performer(parts: list[Part], kept: bool) -> Performer:
     short = f"{instrument.short} {number}" if number.isdecimal() else instrument.short
     if kept and len(name) <= _SHORT_NAME:
         short = name
+    elif kept and instrument.name not in name.casefold() and len(word := name.split()[0]) <= _SHORT_NAME:
+        short = f"{word} {number}" if number.isdecimal() else word  # a singer's track may have an oboe's sound
     pedal = sorted({span for part in parts for span in part.pedal})
     slurs, hairpins = [part.slurs for part in parts], sorted({each for part in parts for each in part.hairpins})
     return Performer(name, short, instrument, _staves(instrument, parts), kept, pedal, first.lyrics, slurs, hairpins)

@@ -35,28 +35,36 @@ def _ends(staves: Sequence[Sequence[StaffBar]]) -> tuple[dict[Time, list[_End]],
     return struck, released
 
 
+def _strain(ends: tuple[_End, _End]) -> tuple[bool, bool, int]:
+    """A slur keeps to one staff and one voice where it can."""
+    first, last = ends
+    return first.staff != last.staff, first.voice != last.voice, sum(kind == "start" for kind, _ in first.stem.slurs)
+
+
 def hang_slurs(slurs: Sequence[Sequence[Slur]], staves: Sequence[Sequence[StaffBar]]) -> None:
     """`slurs` has a list for each staff, or one for both. A slur with no note at one of its ends is left out."""
     if not any(slurs):
         return
     struck, released = _ends(staves)
-    closed: dict[int, _End] = {}  # by number
+    latest: dict[int, tuple[_End, _End]] = {}  # by number
 
-    def free(number: int, first: _End) -> bool:
+    def free(number: int, first: _End, last: _End) -> bool:
         """A bar is written voice by voice, so within one bar only the same voice may take a number up again."""
-        last = closed.get(number)
-        return not last or last.bar < first.bar or (last[:2] == first[:2] and last.stem.onset <= first.stem.onset)
+        if number not in latest or latest[number][1].bar < first.bar:
+            return True
+        one_voice = len({(end.staff, end.voice) for end in (*latest[number], first, last)}) == 1
+        return one_voice and latest[number][1].stem.onset <= first.stem.onset
 
     for slur, hand in sorted({(slur, hand) for hand, own in enumerate(slurs) for slur in own}):
         pairs = [
             (first, last)
             for first in struck.get(slur.first, ())
             for last in released.get(slur.last, ())
-            if slur.first < slur.last and first.staff == last.staff and (len(slurs) == 1 or first.staff == hand)
+            if slur.first < slur.last and (len(slurs) == 1 or first.staff == last.staff == hand)
         ]
         if pairs:
-            first, last = min(pairs, key=lambda pair: (pair[0].voice != pair[1].voice, len(pair[0].stem.slurs)))
-            if number := next((number for number in _NUMBERS if free(number, first)), None):
+            first, last = min(pairs, key=_strain)
+            if number := next((number for number in _NUMBERS if free(number, first, last)), None):
                 first.stem.slurs += (("start", number),)
                 last.stem.slurs = (("stop", number), *last.stem.slurs)
-                closed[number] = last
+                latest[number] = first, last
