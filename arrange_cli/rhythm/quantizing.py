@@ -1,90 +1,119 @@
-"""From the times at which notes were played to those at which they are written."""
+"""From the times at which notes were played to those at which a copyist would write them."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from arrange_cli.music.metre import QUARTER, SIXTEENTH
-from arrange_cli.music.song import Bar
-from arrange_cli.rhythm.bars import has_pickup
+from arrange_cli.music.song import Bar, Feel, Note, without_overlaps
+from arrange_cli.rhythm.feel import hear_lilts, swing_marks
+from arrange_cli.rhythm.figures import Attacks, Quarters, read_figures, tolerance
+from arrange_cli.rhythm.grids import as_times, locate, off_grid, quarter_lines
+from arrange_cli.rhythm.ornaments import Ornament, Quick, find_ornaments
+from arrange_cli.rhythm.played import PlayedTrack
+from arrange_cli.rhythm.releases import write_ends
 
-TRIPLET, SEXTUPLET = 4, 2
-
-
-def _quarter_lines(bars: list[Bar]) -> np.ndarray:
-    """Where each quarter note starts. Those of a pickup count back from its end."""
-    start, length = np.array([bar[:2] for bar in bars]).T
-    if has_pickup(bars):
-        start[0], length[0] = -(-length[0] % QUARTER), length[0] + -length[0] % QUARTER
-    counts = -(-length // QUARTER)
-    return np.r_[
-        np.repeat(start - QUARTER * (counts.cumsum() - counts), counts) + QUARTER * np.arange(counts.sum()),
-        bars[-1].end,
-    ]
+_CHORD = Quick(0.04, 1.1)  # how far apart a player strikes the notes of one chord
+_WRITTEN_CHORD = 0.3  # ticks, where the notes were not played but written
+_MOST_LAG = 1.75  # ticks by which a whole track may push or drag
+_LATE_CLOSE = 4.5  # and by which the last chord may come after its bar line
+# The cost of writing two attacks as one, if they sound together and if one follows the other.
+_AS_A_CHORD, _AS_ONE = 2.0, 9.0
 
 
-def snap(start: np.ndarray, end: np.ndarray, bars: list[Bar]) -> tuple[np.ndarray, np.ndarray]:
-    """One track's onsets and durations, from its rising attacks and their releases."""
-    start = np.maximum(start, 0)
-    lines = _quarter_lines(bars)
-    beat = np.searchsorted(lines, start + 0.75, "right") - 1
-    step = _steps(start - lines[beat], beat)
-    onset = np.maximum(_nearest(start, step, lines[beat] % step), 0)
-    stop = onset + np.maximum(np.rint((end - onset) / step + 0.15), 1) * step
-    return onset.astype(int), (_close_gaps(onset, end, stop, lines) - onset).astype(int)
+def quantize(
+    tracks: Sequence[PlayedTrack], bars: Sequence[Bar], precision: float
+) -> tuple[list[list[Note]], list[Feel]]:
+    """Each track's notes, and where the song swings. `precision` is the length of one of the file's ticks."""
+    lines, within = quarter_lines(bars), tolerance(precision)
+    for track in tracks:
+        _remove_lag(track, lines, within)
+    tracks, ornaments = zip(*(find_ornaments(track, lines, within) for track in tracks))
+    _close_on_the_bar_line(tracks, bars, within)
+
+    struck = [_attacks(track, lines, within) for track in tracks]
+    sizes = [len(times) for _, times, _ in struck]
+    which, times, merging = (np.concatenate(column) for column in zip(*struck))
+    attacks = Attacks(
+        np.repeat(np.arange(len(tracks)), sizes), times, merging, np.repeat([t.drums for t in tracks], sizes)
+    )
+    counts = [len(track.start) for track in tracks]
+    which += np.repeat(np.cumsum(sizes) - sizes, counts)
+
+    lilts = hear_lilts(times, bars)
+    bar = locate(np.array([each.start for each in bars]), lines)[0]
+    quarters = Quarters(lines, np.array([lilt.setting for lilt in lilts])[bar], np.array([x.late for x in lilts])[bar])
+    reading = read_figures(attacks, quarters, precision)
+
+    onset = reading.onset[which]
+    end = np.where(attacks.drums[which], onset, np.concatenate([track.end for track in tracks]) - reading.lag[which])
+    grids = (attacks.track * len(lines) + reading.quarter, reading.grid)
+    duration = write_ends(onset, end, attacks.track[which], grids, quarters, within) - onset
+    cuts = np.cumsum(counts)[:-1]
+    notes = map(_notes, tracks, np.split(onset, cuts), np.split(duration, cuts), ornaments)
+    return list(notes), swing_marks(lilts, bars)
 
 
-def _nearest(time: np.ndarray, step: np.ndarray | int, origin: np.ndarray | int = 0) -> np.ndarray:
-    """The nearest step. A tie, such as a thirty-second note between two ticks, goes toward the nearest sixteenth."""
-    lean = 1e-3 * np.sign(np.rint(np.round(time / SIXTEENTH, 6)) * SIXTEENTH - time)
-    return origin + np.rint((time + lean - origin) / step) * step
+def _remove_lag(track: PlayedTrack, lines: np.ndarray, within: float) -> None:
+    """A player can be ahead of the beat or behind it throughout, and so can a slow sound that was moved by hand."""
+    quarter, place = locate(lines, np.unique(track.start) + QUARTER / 2)
+    misses = place - QUARTER / 2
+    near = misses[np.abs(misses) < _MOST_LAG]
+    if len(near) < max(6, 0.25 * len(np.unique(quarter))) or np.mean(np.abs(near) <= within) > 0.4:
+        return
+    lag = np.median(misses[np.abs(misses - np.median(near)) < _MOST_LAG])
+    track.start = np.maximum(track.start - lag, 0)
+    on_sixteenths = off_grid(locate(lines, track.end)[1], SIXTEENTH) <= within
+    if on_sixteenths.mean() < 0.5:  # else only the attacks were moved
+        track.released, track.end = track.released - lag, track.end - lag
 
 
-def _steps(place: np.ndarray, beat: np.ndarray) -> np.ndarray:
-    """For each attack, from its place in its beat: sixteenths, else triplets, sextuplets or single ticks."""
-    error = {step: np.abs(place - np.rint(place / step) * step) for step in (SIXTEENTH, TRIPLET, SEXTUPLET, 1.5)}
-    beats, firsts, which = np.unique(beat, return_index=True, return_inverse=True)
-    worst = {step: np.maximum.reduceat(error[step], firsts) for step in error}
-    apart = np.diff(beat * QUARTER + place, prepend=-np.inf) > 1.1  # and so no note of a chord
-    attacks = np.bincount(which, apart)
-    usual = TRIPLET if error[TRIPLET].mean() < 0.7 * error[SIXTEENTH].mean() else SIXTEENTH
-    other = SIXTEENTH + TRIPLET - usual
-    misfit = worst[usual] > 0.8
-    in_sextuplets, in_other = misfit & (worst[SEXTUPLET] < 0.3), misfit & (worst[other] < 0.45)
-    strict = np.mean(np.minimum(error[SEXTUPLET], error[1.5]) < 0.1) > 0.9
-    if usual == TRIPLET:
-        in_sextuplets |= misfit & (worst[TRIPLET] > 1.4) & (worst[SEXTUPLET] < 0.6)
-    elif not strict:
-        # In loose playing, one stray attack is no tuplet. It takes two, in this beat or in the beats beside it.
-        strays = np.bincount(which, apart & (error[SIXTEENTH] > 0.55)) * in_other
-        beside = np.diff(beats) == 1
-        in_other &= strays + np.r_[0, strays[:-1] * beside] + np.r_[strays[1:] * beside, 0] > 1
-        in_sextuplets &= attacks > 3
-    merged = apart & (np.diff(beat * QUARTER + _nearest(place, usual), prepend=-np.inf) == 0)
-    crowded = np.bincount(np.r_[which[merged], which[np.roll(merged, -1)]], minlength=len(beats)) > 0
-    in_ticks = misfit & ((attacks > 5) | (strict & crowded & (worst[1.5] < 0.1)))
-    return np.select([in_other, in_sextuplets, in_ticks], [other, SEXTUPLET, 1], usual)[which]
+def _close_on_the_bar_line(tracks: Sequence[PlayedTrack], bars: Sequence[Bar], within: float) -> None:
+    """Players hold back a last chord, and spread it. It is written on the downbeat, unless it is plainly elsewhere."""
+    last = max(track.start[-1] for track in tracks)
+    line = max(bar.start for bar in bars if bar.start <= last)
+    if not line or last - line > _LATE_CLOSE:
+        return
+    for track in tracks:
+        closing = track.start > line - 0.5
+        late = track.start[closing] - line
+        is_held = track.drums or (track.end[closing] > last + SIXTEENTH).all()
+        is_one_chord = len(set(track.pitch[closing])) == len(late) and not (
+            track.drums and np.ptp([*late, last - line]) > 2
+        )
+        if is_held and is_one_chord and not (np.minimum(np.abs(late - 3), np.abs(late - 4)) <= within).any():
+            track.start[closing] = line
 
 
-def _close_gaps(onset: np.ndarray, end: np.ndarray, stop: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """Notation programs and players release a note a little early. It lasts to the next attack, or to the next beat."""
-    attacks = np.unique(onset)
-    for marks in (lines, attacks):
-        following = marks[np.minimum(np.searchsorted(marks, stop), len(marks) - 1)]
-        gap = following - end
-        slight = (gap <= 0.11 * (following - onset)) & (gap < (QUARTER if marks is attacks else QUARTER / 2))
-        written = on_tick(end / 6, 0.002)
-        stop = np.where((following > stop) & slight & ~written & ~np.isin(stop, lines), following, stop)
-    return stop
+def _attacks(track: PlayedTrack, lines: np.ndarray, within: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each note's attack, which those of a chord share. Then each attack's time and its cost of merging."""
+    start, gap = track.start, np.diff(track.start)
+    place = locate(lines, start)[1]
+    is_written = np.mean(np.minimum(off_grid(place, 1.5), off_grid(place, 2)) <= within) > 0.7
+    reach = np.full(len(gap), _WRITTEN_CHORD) if is_written else _CHORD.at(track.pace[1:])
+    overlap = np.minimum(track.released[:-1], track.released[1:]) - start[1:]
+    together = np.diff(track.pitch) != 0 if track.drums else overlap > gap
+    opens = np.r_[True, (gap > _WRITTEN_CHORD) & ((gap > reach) | ~(together | track.drums))]
+    since = start - np.maximum.accumulate(np.where(opens, start, 0))
+    opens[1:] |= np.diff(since // (1.5 * _CHORD.ticks)) > 0  # a roll is no chord, however dense
+    which = np.cumsum(opens) - 1
+    times = np.bincount(which, start) / np.bincount(which)
+    merging = np.where(
+        np.r_[
+            False,
+            (gap < _CHORD.ticks) | (together & (gap < QUARTER / 6)) if track.drums else together & (gap < QUARTER / 6),
+        ],
+        _AS_A_CHORD,
+        _AS_ONE,
+    )
+    return which, times, merging[opens]
 
 
-def snap_written(start: np.ndarray, end: np.ndarray, bars: list[Bar]) -> tuple[np.ndarray, np.ndarray]:
-    """As `snap`, for notes that were not played but written: whatever lies on a grid tick stays there."""
-    onset, duration = snap(start, end, bars)
-    stop = np.where(on_tick(end), np.rint(end), onset + duration)
-    onset = np.where(on_tick(start), np.rint(start), onset)
-    return onset.astype(int), np.maximum(stop - onset, 1).astype(int)
-
-
-def on_tick(times: np.ndarray, within: float = 0.1) -> np.ndarray:
-    return np.abs(times - np.rint(times)) < within
+def _notes(track: PlayedTrack, onset: np.ndarray, duration: np.ndarray, ornaments: dict[int, Ornament]) -> list[Note]:
+    columns = (as_times(onset), track.pitch.tolist(), as_times(duration), track.velocity.tolist(), track.gain.tolist())
+    notes = list(map(Note, *columns))
+    for k, (marks, graces) in ornaments.items():
+        notes[k] = notes[k]._replace(marks=marks, graces=graces)
+    return without_overlaps(notes)

@@ -11,15 +11,18 @@ from arrange_cli.files.midi import signatures, sounds, tuning, words
 from arrange_cli.files.midi.events import Chunk, load, select, tempo_map
 from arrange_cli.files.midi.raw_tracks import RawTrack, RawTracks, chunk_name, split
 from arrange_cli.files.midi.text import printable
+from arrange_cli.files.midi.written import is_as_written, written_notes
 from arrange_cli.music.changes import changes_only, prevailing_bpm
 from arrange_cli.music.instruments import DRUMS
 from arrange_cli.music.metre import COMMON_TIME, QUARTER, Metre
-from arrange_cli.music.song import Bar, Lyric, Mark, Note, Song, Tempo, Track, without_overlaps
-from arrange_cli.music.timeline import Timeline
+from arrange_cli.music.song import Feel, Lyric, Mark, Song, Tempo, Time, Track
+from arrange_cli.music.timeline import Timeline, follow
 from arrange_cli.rhythm.accents import PlayedNotes
 from arrange_cli.rhythm.barring import Barring, Clock, bar_song
 from arrange_cli.rhythm.bars import TimeSignature, check_length, count_bars, lay_bars, marks_bars
-from arrange_cli.rhythm.quantizing import on_tick, snap, snap_written
+from arrange_cli.rhythm.grids import nearest
+from arrange_cli.rhythm.played import PlayedTrack
+from arrange_cli.rhythm.quantizing import quantize
 
 _NEAR = 2  # grid ticks by which a syllable may miss its note
 
@@ -33,7 +36,8 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     sounds.assign_programs(raw)
     scale = QUARTER / resolution
     stamp = signatures.stamp_of(raw.others[0])
-    if not all(on_tick(track.notes[:, :2] * scale).all() for track in raw.sounding):
+    even = Timeline(resolution, [0, QUARTER], [0, resolution])
+    if stamp and not all(is_as_written(track.notes, raw.others[track.source.chunk], even) for track in raw.sounding):
         stamp = None  # edited since it was written
     if not stamp:
         warnings += sounds.drop_keyswitches(raw, resolution)
@@ -45,10 +49,11 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     counted = stated if marks_bars(stated) and not metre else [TimeSignature(0, metre or COMMON_TIME)]
     check_length(count_bars(counted, played.end.max()))
     corrected = pickup is not None or metre is not None
+    clock = _clock(raw.others, resolution)
     if stamp and stated and not corrected:
         barring = Barring(stated)
     else:
-        barring = bar_song(played, _clock(raw.others, resolution), stated, pickup, metre, count_in=True)
+        barring = bar_song(played, clock, stated, pickup, metre, count_in=True)
     _drop_count_in(raw, barring.count_in / scale)
     line = Timeline(resolution, barring.grid.tolist(), (barring.times / scale).tolist(), chunks)
     line.encoding, line.key_shift = raw.encoding, key_shift
@@ -57,7 +62,14 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
         line.restated = [(round(onset / scale), message) for onset, message in messages]
 
     bars = lay_bars(barring.signatures, int(line.to_grid(played.end.max() / scale) + 0.5))
-    tracks = [_track(raw, track, line, bars, exact=bool(stamp)) for track in raw.sounding]
+    feels: list[Feel] = []
+    if stamp:
+        notes = [written_notes(track.notes, raw.others[track.source.chunk], line) for track in raw.sounding]
+    else:
+        notes, feels = quantize(
+            [_played_track(raw, track, line, clock, bars[-1].end) for track in raw.sounding], bars, scale
+        )
+    tracks = [Track(track.name, track.program, own, track.source) for track, own in zip(raw.sounding, notes)]
     end = ceil(max(note.end for track in tracks for note in track.notes))
     if stamp and (stated_end := line.onsets([chunks[0][-1][0]])[0]) >= end:  # it may close with rests, or a short bar
         bars = lay_bars(barring.signatures, stated_end)
@@ -65,7 +77,7 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     else:
         bars = lay_bars(barring.signatures, end)
     title = chunk_name(raw.others[0]) if stamp else words.title(raw)
-    song = Song(tracks, bars, title=title, timeline=line, warnings=warnings + barring.warnings)
+    song = Song(tracks, bars, title=title, feels=feels, timeline=line, warnings=warnings + barring.warnings)
     _add_tempos_keys_and_marks(song, raw.others, line, barring.bpm)
     song.lyrics = _lyrics(song, raw.others, line, exact=bool(stamp))
     return song
@@ -89,18 +101,15 @@ def _clock(chunks: list[Chunk], resolution: int) -> Clock:
     return Clock(ticks * QUARTER / resolution, np.r_[0, np.cumsum(np.diff(ticks) * tempos)] / resolution / 1e6)
 
 
-def _track(raw: RawTracks, track: RawTrack, line: Timeline, bars: list[Bar], *, exact: bool) -> Track:
+def _played_track(raw: RawTracks, track: RawTrack, line: Timeline, clock: Clock, last_tick: int) -> PlayedTrack:
     start, released, pitch, velocity = track.notes.T
-    if track.program == DRUMS:
-        end = line.to_grid(released if exact else start)
-    else:  # the pedal adds no bar to the song
-        held = np.minimum(line.to_grid(sounds.pedalled_ends(raw, track, line.resolution)), bars[-1].end)
-        end = np.maximum(held, line.to_grid(released)) if exact else held
-    onset, duration = (snap_written if exact else snap)(line.to_grid(start), end, bars)
-    columns = (onset, pitch, duration, velocity, sounds.gains(raw, track))
-    return Track(
-        track.name, track.program, without_overlaps(map(Note, *(column.tolist() for column in columns))), track.source
-    )
+    drums = track.program == DRUMS
+    held = released if drums else sounds.pedalled_ends(raw, track, line.resolution)
+    start, released, held = (np.clip(line.to_grid(ticks), 0, None) for ticks in (start, released, held))
+    around = follow([start, start + QUARTER], line.grid, line.ticks) * QUARTER / line.resolution
+    pace = np.diff(follow(around, clock.times, clock.seconds), axis=0)[0] / QUARTER
+    held = np.minimum(held, last_tick)  # the pedal adds no bar to the song
+    return PlayedTrack(start, released, held, pitch, velocity, sounds.gains(raw, track), pace, drums)
 
 
 def _add_tempos_keys_and_marks(song: Song, chunks: list[Chunk], line: Timeline, heard_bpm: float | None) -> None:
@@ -130,17 +139,16 @@ def _lyrics(song: Song, chunks: list[Chunk], line: Timeline, *, exact: bool) -> 
     syllables = words.syllables(chunks)
     earliest = line.to_ticks(-QUARTER)  # karaoke files show their headings ahead of the music
     syllables = [each for each in syllables if each.tick >= earliest]
-    onsets = np.array(line.onsets([each.tick for each in syllables]), int)
-    if syllables and not exact:
-        times = line.to_grid([each.tick for each in syllables])
+    onsets: list[Time] = line.onsets([each.tick for each in syllables])
+    if syllables:
+        times, reach = line.to_grid([each.tick for each in syllables]), 0.5 if exact else _NEAR
         fits = []
         for track in song.tracks:
-            attacks = np.unique([note.onset for note in track.notes])
-            nearest = attacks[np.searchsorted((attacks[1:] + attacks[:-1]) / 2, times)]
-            near = np.abs(nearest - times) <= _NEAR
-            fits.append(
-                (not track.drums, near.sum() ** 2 / (len(attacks) + len(times)), np.where(near, nearest, onsets))
-            )
-        onsets = max(fits, key=lambda fit: fit[:2])[2]
-    lyrics = [Lyric(onset, each.text, each.continues) for onset, each in zip(onsets.tolist(), syllables)]
+            attacks = list(dict.fromkeys(note.onset for note in track.notes))
+            closest = [attacks[k] for k in nearest(np.array(attacks, float), times).tolist()]
+            near = np.abs(np.array(closest, float) - times) <= reach
+            fits.append((not track.drums, near.sum() ** 2 / (len(attacks) + len(times)), closest, near))
+        closest, near = max(fits, key=lambda fit: fit[:2])[2:]
+        onsets = [attack if is_near else onset for attack, is_near, onset in zip(closest, near, onsets)]
+    lyrics = [Lyric(onset, each.text, each.continues) for onset, each in zip(onsets, syllables)]
     return sorted((lyric for lyric in lyrics if lyric.onset < song.bars[-1].end), key=lambda lyric: lyric.onset)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import count
 from typing import Any
@@ -16,6 +15,7 @@ from arrange_cli.files.midi.events import Chunk, dump, select
 from arrange_cli.files.midi.raw_tracks import EXPRESSION, PAN, PEDAL, VOLUME, Changes
 from arrange_cli.files.midi.text import text_message
 from arrange_cli.files.midi.tuning import master_shift, shift_at
+from arrange_cli.files.midi.written import strokes_of
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.song import Lyric, Part, Piece, Tempo, Time, Track, as_part, without_overlaps
 from arrange_cli.music.timeline import Lane, Timeline
@@ -53,10 +53,9 @@ def midi_bytes(song: Piece) -> bytes:
     for k, track in enumerate(song.tracks):
         if k in lanes:
             part, (port, channel) = as_part(track), lanes[k]
-            part = _under_master_shift(part, master, line)
             route = [(0, mido.MetaMessage("midi_port", port=port))] if ported else []
             name = (0, text_message("track_name", track.name, line.encoding))
-            chunks.append([name, *route, *_set_up(part, channel, resets), *_performance(part, channel, line)])
+            chunks.append([name, *route, *_set_up(part, channel, resets), *_performance(part, channel, song, master)])
             continue
         # The source's chunks without notes stay among their neighbours.
         awaited = {events.chunk for later, events in copied.items() if later > k} - {copied[k].chunk}
@@ -105,14 +104,6 @@ def _conductor(song: Piece, line: Timeline) -> Chunk:
     )
 
 
-def _under_master_shift(part: Part, master: Changes, line: Timeline) -> Part:
-    """A master transposition stays for the copied tracks. New notes are written so that it brings them to pitch."""
-    if part.drums or not master:
-        return part
-    shifts = shift_at([master], line.to_ticks([note.onset for note in part.notes])).tolist()
-    return replace(part, notes=[note._replace(pitch=note.pitch - by) for note, by in zip(part.notes, shifts)])
-
-
 def _restated(chunks: dict[int, Chunk], song: Piece, line: Timeline, master: Changes) -> dict[int, Chunk]:
     """The source's chunks in the key that the new notes are written in, and with any bars that the user corrected."""
     copied = song.copied
@@ -146,14 +137,18 @@ def _set_up(part: Part, channel: int, resets: list[int]) -> Chunk:
     return [(tick, message) for tick in sorted({0, *(tick + 1 for tick in resets)}) for message in messages]
 
 
-def _performance(part: Part, channel: int, line: Timeline) -> Chunk:
+def _performance(part: Part, channel: int, song: Piece, master: Changes) -> Chunk:
     """At one tick, releases come first, then the pedal, then words and attacks."""
-    notes = without_overlaps(note for note in part.notes if 0 <= note.pitch < 128)
-    releases = [(note.onset + (note.duration or 1), _message(0x80 | channel, note.pitch, 0)) for note in notes]
+    line = timeline_of(song)
+    strokes, records = strokes_of(without_overlaps(note for note in part.notes if 0 <= note.pitch < 128), song, line)
+    if not part.drums:  # a master transposition stays for the copied tracks, and brings these to pitch
+        strokes[:, 2] -= shift_at([master], strokes[:, 0])
+    rows = [row for row in strokes.tolist() if 0 <= row[2] < 128]
+    releases = [(end, _message(0x80 | channel, pitch, 0)) for _, end, pitch, _ in rows]
     pedal = [
         (onset, _message(0xB0 | channel, PEDAL, value))
         for span in sorted(part.pedal)
         for onset, value in zip(span, (127, 0))
     ]
-    attacks = [(note.onset, _message(0x90 | channel, note.pitch, min(max(note.velocity, 1), 127))) for note in notes]
-    return _timed(line, [*releases, *pedal, *_sung(part.lyrics, line), *attacks])
+    attacks = [(start, _message(0x90 | channel, pitch, velocity)) for start, _, pitch, velocity in rows]
+    return [*releases, *_timed(line, [*pedal, *_sung(part.lyrics, line)]), *records, *attacks]
