@@ -37,6 +37,8 @@ _MOST_HABIT = 4.0  # by which a figure can get cheaper, since a sloppy loop repe
 _HABIT, _NEIGHBOUR = 0.75, 0.1  # the weight of the track's own figures, and of the same figure beside or under this one
 _FEWEST_FIGURES = 24  # a track's habits are shared out over at least so many
 _QUARTER_TRIPLET = 5.0  # the cost of that figure, which takes two quarter notes
+_EVENNESS = 0.5  # the weight of its steps, beside that of its places
+_PAIRED = _TRACK_NUMBER - 1  # the number of either half
 _NEAR_LINE = 1.4  # ticks within which an attack can hold the beat against another
 
 
@@ -162,6 +164,7 @@ class _Cells:
         self.firsts, self.of = np.flatnonzero(opens), np.cumsum(opens) - 1
         self.key, self.track, self.drums = key[opens], attacks.track[opens], attacks.drums[opens]
         self.setting = quarters.setting[self.quarter[opens]]
+        self._counts = np.maximum(np.bincount(self.track), _FEWEST_FIGURES)
         self.follows = np.diff(self.key, prepend=-2) == 1
 
         late = quarters.late[self.quarter]
@@ -227,15 +230,16 @@ class _Cells:
         is_written = all_hit & (self.is_run | (exact[self.firsts] > _WRITTEN) | (not before))
         costs += np.where(_RARE & ~is_written, np.where(self.is_run & ~self.drums, _LOOSE_AND_RARE, np.inf), 0)
         grid = costs.argmin(0)
-        self._pair_triplets(grid, costs.min(0), fits[_TRIPLETS])
-        return _Choice(grid, self.figures[grid, np.arange(len(grid))])
+        paired = self._quarter_triplets(grid, costs.min(0), fits[_TRIPLETS], player, before)
+        grid[paired] = _TRIPLETS
+        return _Choice(grid, np.where(paired, _PAIRED, self.figures[grid, np.arange(len(grid))]))
 
     def _familiar(self, before: _Choice) -> np.ndarray:
         """The rarity of each figure, given those that the track and its neighbours were found to play."""
         same = self.figures == before.figure
         own = _TRACK_NUMBER * self.track
         habit = np.maximum(_occurrences(own + before.figure, own + self.figures) - same - 0.8, 0)
-        habit /= np.maximum(np.bincount(self.track), _FEWEST_FIGURES)[self.track]
+        habit /= self._counts[self.track]
         together = _TRACK_NUMBER * self.quarter[self.firsts]
         beside = _occurrences(together + before.figure, together + self.figures) > same
         beside[:, 1:] |= self.follows[1:] & (self.figures[:, 1:] == before.figure[:-1])
@@ -244,13 +248,25 @@ class _Cells:
         # Two grids can give one figure. The plainer takes it, as its notes then end on plainer points.
         return 1e-3 * self.rarity + np.maximum(-np.log(chance), self.rarity - _MOST_HABIT)
 
-    def _pair_triplets(self, grid: np.ndarray, best: np.ndarray, fit: np.ndarray) -> None:
-        """A quarter-note triplet is two figures that are rare alone."""
-        figure = self.figures[_TRIPLETS]
-        pairs = self.follows[1:] & (figure[:-1] == _LAST_THIRD) & (figure[1:] == _SECOND_THIRD)
-        pairs &= (self.setting[1:] == STRAIGHT) & (fit[:-1] + fit[1:] + _QUARTER_TRIPLET < best[:-1] + best[1:])
-        first = np.flatnonzero(pairs)
-        grid[first] = grid[first + 1] = _TRIPLETS
+    def _quarter_triplets(
+        self, grid: np.ndarray, best: np.ndarray, fit: np.ndarray, player: _Player, before: _Choice | None
+    ) -> np.ndarray:
+        """The cells that are half of one: two figures that are rare alone. The ear knows it by its even steps."""
+        figure, points = self.figures[_TRIPLETS], self.points[_TRIPLETS]
+        cell = np.flatnonzero(self.follows & (figure == _SECOND_THIRD) & (np.roll(figure, 1) == _LAST_THIRD))
+        cell = cell[(points[self.firsts[cell]] == 1) & (points[self.firsts[cell] - 1] == 2)]
+        cell = cell[self.setting[cell] == STRAIGHT]
+        attacks = np.clip(self.firsts[cell, None] + np.arange(-2, 2), 0, len(points) - 1)
+        as_triplet, as_chosen = (
+            (np.diff(self.misses[each, attacks]) ** 2).sum(1) for each in (_TRIPLETS, grid[self.of[attacks]])
+        )
+        unevenness = _EVENNESS * (as_triplet - as_chosen) / player.spread[attacks[:, 2]] ** 2
+        chance = np.exp(-_QUARTER_TRIPLET)
+        if before:
+            others = np.bincount(self.track, before.figure == _PAIRED) / 2 - 1
+            chance += _HABIT * (np.maximum(others, 0) / self._counts)[self.track[cell]]
+        cell = cell[fit[cell - 1] + fit[cell] + unevenness - np.log(chance) < best[cell - 1] + best[cell]]
+        return np.isin(np.arange(len(grid)), [cell - 1, cell])
 
 
 def _holds_line(track: np.ndarray, quarter: np.ndarray, place: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arrange_cli.music.exact_bars import bar_lines
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.song import Bar, Time, exact
 from arrange_cli.rhythm.bars import has_pickup
@@ -78,12 +79,13 @@ def nearest(points: np.ndarray, times: np.ndarray) -> np.ndarray:
 
 def quarter_lines(bars: Sequence[Bar]) -> np.ndarray:
     """Where each quarter note starts, through the one after the last bar. Those of a pickup count back from its end."""
-    start, length = np.array([bar[:2] for bar in bars]).T
+    edges = np.array(bar_lines(bars), float)
+    start, length = edges[:-1].copy(), np.diff(edges)
     if has_pickup(list(bars[:2])):
         start[0], length[0] = start[0] - -length[0] % QUARTER, length[0] + -length[0] % QUARTER
-    counts = -(-length // QUARTER)
+    counts = np.ceil(length / QUARTER).astype(int)
     within = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
-    return np.r_[np.repeat(start, counts) + QUARTER * within, bars[-1].end]
+    return np.r_[np.repeat(start, counts) + QUARTER * within, edges[-1]]
 
 
 def locate(lines: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

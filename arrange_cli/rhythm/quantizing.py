@@ -16,6 +16,7 @@ from arrange_cli.rhythm.played import PlayedTrack
 from arrange_cli.rhythm.releases import write_ends
 
 _CHORD = Quick(0.04, 1.1)  # how far apart a player strikes the notes of one chord
+_WIDEST_CHORD = 2.0  # ticks, within which held notes may yet turn out to be one
 _WRITTEN_CHORD = 0.3  # ticks, where the notes were not played but written
 _MOST_LAG = 1.75  # ticks by which a whole track may push or drag
 _LATE_CLOSE = 4.5  # and by which the last chord may come after its bar line
@@ -100,14 +101,8 @@ def _attacks(track: PlayedTrack, lines: np.ndarray, within: float) -> tuple[np.n
     opens[1:] |= np.diff(since // (1.5 * _CHORD.ticks)) > 0  # a roll is no chord, however dense
     which = np.cumsum(opens) - 1
     times = np.bincount(which, start) / np.bincount(which)
-    merging = np.where(
-        np.r_[
-            False,
-            (gap < _CHORD.ticks) | (together & (gap < QUARTER / 6)) if track.drums else together & (gap < QUARTER / 6),
-        ],
-        _AS_A_CHORD,
-        _AS_ONE,
-    )
+    is_chord = together | (gap < _CHORD.ticks) if track.drums else together & (gap < _WIDEST_CHORD)
+    merging = np.where(np.r_[False, is_chord], _AS_A_CHORD, _AS_ONE)
     return which, times, merging[opens]
 
 
