@@ -1,9 +1,13 @@
 """Keys and chords, heard in songs that the tests build."""
 
+import random
+
 import pytest
 
+from arrange_cli.analysis.chords import recognize
+from arrange_cli.analysis.harmonizing import harmonize
 from arrange_cli.analysis.keys import find_keys, song_key
-from arrange_cli.music.keys import key_name
+from arrange_cli.music.keys import key_name, scale
 from arrange_cli.music.passage import in_order, passage_of
 from arrange_cli.music.song import Bar, Key, Note, Song, Track
 from arrange_cli.music.timeline import Timeline
@@ -64,7 +68,7 @@ def keys_of(song):
     ("first", "second", "names"),
     [(2, 4, ["D major", "E major"]), (5, 6, ["F major", "Gb major"]), (4, 6, ["E major", "F# major"])],
 )
-@pytest.mark.parametrize("verses", [2, 3])
+@pytest.mark.parametrize("verses", [1, 2])
 def test_a_key_change_is_found_at_its_bar_and_spelled_like_its_neighbour(first, second, names, verses):
     song = band(chart(MAJOR_VERSE * verses, first) + chart(MAJOR_VERSE * verses, second))
     assert keys_of(song) == [(0, names[0]), (8 * verses, names[1])]
@@ -104,3 +108,114 @@ def test_a_midi_signature_gives_the_spelling_and_does_not_hide_a_later_change():
 
 def test_the_home_key_is_the_one_that_lasts():
     assert key_name(song_key(band(chart(MAJOR_VERSE) + chart(MAJOR_VERSE * 3, 3)))) == "Eb major"
+
+
+def chords_of(song, keys=True):
+    passage = passage_of(song)
+    return recognize(passage, passage.layers, None, find_keys(song, passage) if keys else ())
+
+
+def names(chords):
+    return [chord[2:] for chord in chords]
+
+
+def broken(tones):
+    return [(onset, tones[k % len(tones)], 6) for k, onset in enumerate(range(0, BAR, 6))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "C C6 Am7 Dm7 Bm7b5 E7 Am Fm6 Cmaj7 C#dim7 Dm7 G7sus4 G7 C",
+        "C Caug F Fm C Gsus4 G Csus2 C Bdim C",
+        "Cmaj9 Am9 Dm9 G9 Cadd9 E7b9 Am",
+        "C G/B Am Am/G F C/E Dm7 F/G C D/F# G G7/F C/E C/G G C",
+    ],
+)
+@pytest.mark.parametrize(("shift", "keys"), [(0, True), (3, False), (8, True)])
+def test_chords_that_are_plainly_played_have_their_chart_names(text, shift, keys):
+    assert names(chords_of(band(chart(text, shift)), keys)) == chart(text, shift)
+
+
+def test_broken_chords_are_heard_whole():
+    played = chart("C Am F G7 C Em Dm G C")
+    assert names(chords_of(band(played, broken))) == played
+
+
+@pytest.mark.parametrize("walk", [(0, 0, 7, 7), (0, 7, 0, 7), (0, 2, 4, 7), (0, 4, 7, 9), (0, 0, 0, -1)])
+def test_a_moving_bass_makes_no_slash_chords(walk):
+    played = chart("C F C G C F G C")
+    song = band(played)
+    song.tracks[1].notes = [
+        Note(b * BAR + 12 * beat, 36 + root + step, 12)
+        for b, (root, _, _) in enumerate(played)
+        for beat, step in enumerate(walk)
+    ]
+    assert names(chords_of(song)) == played
+
+
+def test_chords_stop_at_bar_lines_and_leave_silent_bars_empty():
+    song = band(chart("C C F G C"))
+    for track in song.tracks:
+        track.notes = [note for note in track.notes if note.onset // BAR != 2]
+    assert [chord[:2] for chord in chords_of(song)] == [(b * BAR, BAR) for b in (0, 1, 3, 4)]
+
+
+LULLABY = "C C G G A A G2 F F E E D D C2 G G F F E E D2 G G F F E E D2 C C G G A A G2 F F E E D D C2 "
+
+
+def tune(text, shift=0, start=0):
+    """Notes by name and quarters, in the octave over middle C."""
+    notes = []
+    for word in text.split():
+        pitch, quarters = pitch_class(word)
+        notes.append(Note(start, 60 + pitch + shift, 12 * int(quarters or 1)))
+        start += notes[-1].duration
+    return notes
+
+
+def harmonized(notes, bar=BAR):
+    song = song_of([Track("", 73, notes)], bar)
+    passage = passage_of(song)
+    return harmonize(passage, passage.layers[0], find_keys(song, passage))
+
+
+def chord_at(chords, tick):
+    return next(chord for chord in chords if chord.onset <= tick < chord.onset + chord.duration)
+
+
+def test_a_plain_tune_starts_at_home_and_has_its_cadences():
+    chords = harmonized(tune(LULLABY))
+    assert chords[0][2:] == chords[-1][2:] == chart("C")[0]
+    assert [chord_at(chords, 12 * beat).root for beat in (13, 14, 22, 45, 46)] == [7, 0, 7, 7, 0]
+
+
+def test_a_minor_tune_closes_through_its_major_dominant():
+    chords = harmonized(tune("C D Eb F G2 G2 Ab G F Eb D4 C D Eb F G2 Ab2 G F Eb D C4"))
+    assert [(chord.root, chord.intervals[:3]) for chord in chords[-2:]] == [(7, KINDS[""]), (0, KINDS["m"])]
+
+
+def test_a_tune_that_moves_up_a_semitone_is_harmonized_in_each_key():
+    chords = harmonized(tune(LULLABY, 5) + tune(LULLABY, 6, 12 * BAR))
+    for chord in chords:
+        assert set(chord.tones) <= scale(Key(0, -1 if chord.onset < 12 * BAR else -6))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_chord_grates_against_a_strong_note(seed):
+    rng, bar = random.Random(seed), (36, 48)[seed % 2]
+    notes, onset = [], 0
+    while onset < 12 * bar:
+        pitch = rng.choice([60, 62, 64, 65, 67, 69, 71, 72, rng.randrange(60, 72)])
+        notes.append(Note(onset, pitch, rng.choice([12, 12, 24, 36])))
+        onset += notes[-1].duration
+    chords = harmonized(notes, bar)
+    for note in notes:
+        if 2 * (note.onset % bar) in (0, bar) or note.duration >= 24:
+            apart = {(note.pitch - tone) % 12 for tone in chord_at(chords, note.onset).tones}
+            assert 0 in apart or not apart & {1, 11}
+
+
+def test_a_single_note_gets_a_chord_that_holds_it():
+    (chord,) = harmonized(tune("D4"))
+    assert 2 in chord.tones

@@ -3,34 +3,60 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from arrange_cli.analysis.piano_roll import beat_means, beats, chroma, roll
+from arrange_cli.analysis.chord_kinds import (
+    COLOURS,
+    FLAT_NINTH,
+    KINDS,
+    NINTH,
+    SHARP_NINTH,
+    SUS2,
+    TRIADS,
+    class_set,
+    spelled_out,
+)
+from arrange_cli.analysis.harmony_network import forward, shares, shipped
+from arrange_cli.analysis.piano_roll import beats
+from arrange_cli.analysis.pitch_classes import (
+    LOWEST,
+    SOUNDING,
+    beat_edges,
+    beat_planes,
+    key_planes,
+    note_rows,
+    places,
+    texture_planes,
+    tune_planes,
+)
 from arrange_cli.music.passage import Event, Layer, Passage, pool
 from arrange_cli.music.song import Chord, Key
 from arrange_cli.music.viterbi import steadiest
 
-RARITY = {
-    (0, 4, 7): 0.0,
-    (0, 3, 7): 0.0,
-    (0, 4, 7, 10): 0.15,
-    (0, 3, 7, 10): 0.2,
-    (0, 4, 7, 11): 0.3,
-    (0, 3, 6): 0.2,
-    (0, 5, 7): 0.3,
-    (0, 3, 6, 9): 0.3,
-}
-_CHORDS = [Chord(0, 0, root, kind, root) for kind in RARITY for root in range(12)]
-_TEMPLATES = np.array([[pc in chord.tones for pc in range(12)] for chord in _CHORDS], np.float32)
-_COSTS = np.array([RARITY[chord.intervals] + 0.3 * len(chord.intervals) for chord in _CHORDS])
-_ROOTS = np.array([chord.root for chord in _CHORDS])
+DOUBT = 1e-3  # added to each triad's probability
+CHANGE_COST = 0.2  # in nats, where the network thinks a change as likely as not
+CHANGE_TRUST = 0.5  # the share of its log odds against a change that is added to that
+SURE = 0.7  # the probability from which a new seventh or bass at the half bar gets a symbol of its own
+SLASH = 0.55  # the probability from which a bass other than the root is named
+HELD = 0.7  # a ninth, or a bass foreign to the chord, must last this share of what the chord's own notes last
+EVEN = 0.5  # in a broken chord, no note lasts less than this share of another
+
+OF_TRIAD = np.array([[kind[:3] == triad for triad in TRIADS] for kind in KINDS], np.float32)
 
 
-def smoothest(passage: Passage, scores: np.ndarray) -> list[int]:
-    """For (beats, choices) scores, the best choice on each beat, where a change costs least at a bar line."""
-    prices = [0.3 if o == 0 else 1 if 2 * o == passage.metres[b].length else 1.4 for b, o, _ in beats(passage)]
-    return steadiest(-scores, prices)
+class _Heard(NamedTuple):
+    """By beat and pitch class."""
+
+    kinds: np.ndarray  # the probability of each kind on that root
+    basses: np.ndarray  # the probability that it is the chord's bass
+    sounding: np.ndarray  # the share of the beat for which the accompaniment plays it
+    lowest: np.ndarray  # and for which it is the lowest note
+
+    def mean(self, first: int, stop: int) -> _Heard:
+        return _Heard(*(rows[first:stop].sum(0) / (stop - first) for rows in self))
 
 
 def join_beats(passage: Passage, chords: Sequence[Chord | None]) -> list[Chord]:
@@ -39,7 +65,7 @@ def join_beats(passage: Passage, chords: Sequence[Chord | None]) -> list[Chord]:
     for (b, onset, length), chord in zip(beats(passage), chords):
         start = passage.edges[b] + onset
         last = found[-1] if found and found[-1].onset >= passage.edges[b] else None
-        if last and (chord is None or (last.root, last.intervals) == (chord.root, chord.intervals)):
+        if last and (chord is None or last[2:] == chord[2:]):
             found[-1] = last._replace(duration=start + length - last.onset)
         elif chord:
             found.append(chord._replace(onset=start, duration=length))
@@ -49,22 +75,76 @@ def join_beats(passage: Passage, chords: Sequence[Chord | None]) -> list[Chord]:
 def recognize(
     passage: Passage, accompaniment: Iterable[Layer], tune: Layer | None, keys: Sequence[Key] = ()
 ) -> list[Chord]:
-    """Chord templates matched beat by beat. The tune counts half, and a root in the bass is favoured."""
-    grid = roll(passage, accompaniment, 9)
-    heard = beat_means(passage, np.maximum(chroma(grid), 0.5 * chroma(roll(passage, [tune] if tune else []))))
-    present = beat_means(passage, grid) > 0
-    basses = present.argmax(1) % 12
-    path = smoothest(passage, 1.4 * np.sqrt(heard) @ _TEMPLATES.T - _COSTS + 0.5 * (basses[:, None] == _ROOTS))
-    each = [_CHORDS[k]._replace(bass=int(bass)) if row.any() else None for k, bass, row in zip(path, basses, present)]
-    return [_named(chord) for chord in join_beats(passage, each)]
+    """The chords that a chart would give, wherever the accompaniment plays."""
+    edges = beat_edges(passage)
+    texture = texture_planes(note_rows(passage, accompaniment), edges)
+    sung = tune_planes(note_rows(passage, [tune] if tune else []), edges)
+    return join_beats(passage, beat_chords(texture, sung, key_planes(keys, edges), places(passage)))
 
 
-def _named(chord: Chord) -> Chord:
-    """A triad over a bass a third below it is a seventh chord on that bass."""
-    over_bass = tuple(sorted({0, *((tone - chord.bass) % 12 for tone in chord.tones)}))
-    sevenths = ((0, 3, 7, 10), (0, 4, 7, 10), (0, 4, 7, 11), (0, 3, 6, 10))
-    is_seventh = len(chord.intervals) == 3 and over_bass in sevenths
-    return chord._replace(root=chord.bass, intervals=over_bass) if is_seventh else chord
+def beat_chords(texture: np.ndarray, sung: np.ndarray, keys: np.ndarray, where: np.ndarray) -> list[Chord | None]:
+    """From the planes and places, a chord or none for each beat: first the run of triads, then each one's details."""
+    odds = forward(shipped("chords"), beat_planes([texture, sung, keys], where))
+    heard = _Heard(
+        shares(odds[..., :-2]), shares(odds[..., -2]), texture[..., SOUNDING].mean(-1), texture[..., LOWEST].mean(-1)
+    )
+    costs = -np.log((heard.kinds @ OF_TRIAD).reshape(len(odds), -1) + DOUBT)
+    path = steadiest(costs, (CHANGE_COST - CHANGE_TRUST * odds[..., -1].mean(1)).clip(min=0))
+    starts = np.flatnonzero((np.diff(path, prepend=-1) != 0) | (where[:, 0] > 0)).tolist()
+    found: list[Chord | None] = [None] * len(path)
+    for start, end in pairwise([*starts, len(path)]):
+        root, triad = divmod(path[start], len(TRIADS))
+        if heard.sounding[start:end].any():
+            middle = start + int(where[start:end, 1].argmax())
+            has_halves = start + 1 < middle < end - 1
+            is_split = has_halves and _differ(heard.mean(start, middle), heard.mean(middle, end), root)
+            for first, stop in pairwise([start, middle, end] if is_split else [start, end]):
+                found[first:stop] = [_named(heard.mean(first, stop), root, triad, stop - first)] * (stop - first)
+    return found
+
+
+def _differ(first: _Heard, second: _Heard, root: int) -> bool:
+    """Whether a bar's halves on one triad surely differ in kind, or in a bass that neither alternates nor walks."""
+
+    def surely(one: np.ndarray, other: np.ndarray) -> bool:
+        return bool(one.argmax() != other.argmax() and min(one.max(), other.max()) > SURE)
+
+    alternates = {first.basses.argmax(), second.basses.argmax()} == {root, (root + 7) % 12}
+    walks = min(first.lowest.max(), second.lowest.max()) <= 0.5
+    moves = surely(first.basses, second.basses) and not alternates and not walks
+    return moves or surely(first.kinds[root], second.kinds[root])
+
+
+def _named(heard: _Heard, root: int, triad: int, count: int) -> Chord:
+    """The chord of `count` beats. In a single beat a foreign bass or a ninth is taken to be passing."""
+    kind = KINDS[int((heard.kinds[root] * OF_TRIAD[:, triad]).argmax())]
+    bass = int(heard.basses.argmax())
+    least = HELD * heard.sounding.max() if count > 1 else np.inf
+    is_own = (bass - root) % 12 in kind
+    alternates = (bass - root) % 12 == 7 and heard.lowest[root] > heard.lowest[bass] / 2
+    if (
+        heard.basses[bass] < SLASH
+        or alternates
+        or not (heard.lowest[bass] > 0 if is_own else heard.lowest[bass] >= least)
+    ):
+        bass = root
+    if count > 1:
+        kind = _broken_kind(heard, root, bass) or kind
+    for ninth in (NINTH, FLAT_NINTH, SHARP_NINTH):
+        tone, third = (root + ninth) % 12, (root + kind[1]) % 12
+        is_held = heard.sounding[tone] >= least and heard.sounding[third] >= least / 2
+        if (ninth,) in COLOURS.get(kind, ()) and is_held and tone != bass:
+            return Chord(0, 0, root, (*kind, ninth), bass)
+    return Chord(0, 0, root, kind, bass)
+
+
+def _broken_kind(heard: _Heard, root: int, bass: int) -> tuple[int, ...] | None:
+    """The kind of chord on that root whose notes are played evenly over the bass, where no others are played."""
+    chord = spelled_out(class_set(np.flatnonzero(heard.sounding).tolist()), bass)
+    if not chord or chord.root != root or chord.intervals == SUS2:  # a ninth in an arpeggio is only its figure
+        return None
+    upper = (heard.sounding - heard.lowest)[[tone for tone in chord.tones if tone not in (root, bass)]]
+    return chord.intervals if upper.min() >= EVEN * upper.max() > 0 else None
 
 
 def block_chords(passage: Passage, chords: Iterable[Chord]) -> Layer:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from arrange_cli.analysis.harmony_network import forward, shares, shipped
-from arrange_cli.analysis.pitch_classes import note_rows, texture_planes
-from arrange_cli.music.keys import key_on, scale
+from arrange_cli.analysis.pitch_classes import FIRST_BASS, last_bass, note_rows, texture_planes
+from arrange_cli.music.keys import key_on, scale, tonic
 from arrange_cli.music.passage import GridNote, Passage, passage_of
 from arrange_cli.music.song import Key, Song
 from arrange_cli.music.viterbi import cheapest_path
@@ -20,18 +21,30 @@ SIGNATURES = range(-6, 6)
 
 # Costs are in nats, summed over bars.
 DOUBT = 0.01  # added to each key's probability, so that no one bar counts for much
-CHANGE_COST = 14.0
-NEIGHBOUR_COST = 14.0  # more for a change by one fifth: most such visits are written with accidentals
-AWAY_COST = 0.5  # for each bar a fifth from the home key
+CHANGE_COST = 19.0
+SHORT = 32  # bars, under which a change costs less in proportion
+ARRIVAL = 4.0  # off a change at a bar that starts with the new tonic in the bass
+ENDING = 6.0  # off a last key whose tonic is the last bass note
+NEIGHBOUR_COST = 6.0  # more for a change by one fifth: most such visits are written with accidentals
+AWAY_COST = 1.0  # for each bar a fifth from the home key, where the song comes home again
 MODE_COST = 2.0  # for a change of mode along with the signature
 BORNE_OUT = 0.25  # the mean probability from which a MIDI file's signature is believed
 STATED_FAVOUR = 1.0  # for each bar in such a signature
 PLAUSIBLE = 0.9  # a score with no sharps or flats is believed if that fits this well beside the best signature
 
 _FIFTHS = np.array([key.fifths for key in KEYS])
+_TONICS = np.array([tonic(key) for key in KEYS])
 _IN_SIGNATURE = (_FIFTHS[:, None] == SIGNATURES).astype(np.float32)
 _SCALES = np.array([[pc in scale(Key(0, fifths)) for pc in range(12)] for fifths in SIGNATURES])
 _APART = np.abs((np.arange(12)[:, None] - np.arange(12) + 6) % 12 - 6)  # fifths between two signatures
+
+
+class _Evidence(NamedTuple):
+    """For each of KEYS."""
+
+    chances: np.ndarray  # its probability in each bar
+    arrivals: np.ndarray  # whether each bar starts with its tonic in the bass
+    endings: np.ndarray  # whether the song ends on it, which counts less in a long song
 
 
 def class_weights(notes: Iterable[GridNote]) -> np.ndarray:
@@ -61,22 +74,30 @@ def find_keys(song: Song, passage: Passage) -> list[Key]:
     A score's own signatures are kept. Many MIDI files state none, or C major for anything, so there the notes decide.
     """
     notes = note_rows(passage, passage.layers)
-    chances = key_chances(notes, np.array(passage.edges))
-    stated = _stated_keys(song)
+    edges = np.array(passage.edges)
+    evidence, stated = _evidence(notes, edges), _stated_keys(song)
     if stated and song.timeline is None and (any(key.fifths for key in stated) or _fits_naturals(notes)):
-        return _with_modes(stated, chances, passage)
+        return _with_modes(stated, evidence, edges)
     lines = [song.bar_line(tick) for tick in passage.edges[:-1]]
-    return _with_modes(_spelled(_heard_signatures(chances, lines, stated), stated), chances, passage)
+    return _with_modes(_spelled(_heard_signatures(evidence, lines, stated), stated), evidence, edges)
 
 
-def key_chances(notes: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """(bars, KEYS) probabilities. A silent bar favours none."""
+def heard_keys(notes: np.ndarray, edges: np.ndarray) -> list[Key]:
+    """The keys of rows of (onset, pitch, duration) in bars with those edges, where no file states any."""
+    evidence = _evidence(notes, edges)
+    return _with_modes(_heard_signatures(evidence, edges[:-1].tolist(), []), evidence, edges)
+
+
+def _evidence(notes: np.ndarray, edges: np.ndarray) -> _Evidence:
+    """A silent bar favours no key."""
     planes = texture_planes(notes, edges)
     heard = planes.any((1, 2))
     chances = np.full((len(planes), len(KEYS)), 1 / len(KEYS), np.float32)
-    if heard.any():
-        chances[heard] = shares(forward(shipped("keys"), planes[heard])).reshape(-1, len(KEYS))
-    return chances
+    if not heard.any():
+        return _Evidence(chances, np.zeros_like(chances), np.zeros(len(KEYS)))
+    chances[heard] = shares(forward(shipped("keys"), planes[heard])).reshape(-1, len(KEYS))
+    endings = (last_bass(notes)[1] % 12 == _TONICS) * min(1, SHORT / len(planes))
+    return _Evidence(chances, planes[:, _TONICS, FIRST_BASS], endings)
 
 
 def _stated_keys(song: Song) -> list[Key]:
@@ -106,13 +127,20 @@ def _column(key: Key) -> int:
     return (key.fifths - SIGNATURES.start) % 12
 
 
-def _heard_signatures(chances: np.ndarray, lines: Sequence[int], stated: Sequence[Key]) -> list[Key]:
-    by_signature = chances @ _IN_SIGNATURE
+def _heard_signatures(evidence: _Evidence, lines: Sequence[int], stated: Sequence[Key]) -> list[Key]:
+    by_signature = evidence.chances @ _IN_SIGNATURE
     costs = -np.log(by_signature + DOUBT)
-    change = (_APART > 0) * CHANGE_COST + (_APART == 1) * NEIGHBOUR_COST
-    moves = [change] * len(lines)
-    home = np.bincount(cheapest_path(costs, moves)).argmax()
-    costs += AWAY_COST * (_APART[home] == 1)
+    costs[-1] -= ENDING * (evidence.endings @ _IN_SIGNATURE)
+    # An arrival counts as far as the song is in that mode.
+    modes = evidence.chances.reshape(-1, 2).sum(0) / len(lines)
+    arrivals = evidence.arrivals * np.tile(modes, 12) @ _IN_SIGNATURE
+    change = CHANGE_COST * np.clip(len(lines) / SHORT, 0.5, 1) + (_APART == 1) * NEIGHBOUR_COST
+    moves = (change - ARRIVAL * arrivals[:, None]) * (_APART > 0)
+
+    path = cheapest_path(costs, moves[1:])
+    home = path[0] if path[0] == path[-1] else np.bincount(path).argmax()
+    first, last = np.flatnonzero(np.equal(path, home))[[0, -1]]
+    costs[first:last] += AWAY_COST * (_APART[home] == 1)
 
     if any(key.fifths for key in stated):
         firsts = np.searchsorted(lines, [key.onset for key in stated]).tolist()
@@ -121,7 +149,7 @@ def _heard_signatures(chances: np.ndarray, lines: Sequence[int], stated: Sequenc
             if by_signature[first:stop, column].mean() >= BORNE_OUT:
                 # A signature also covers the visits to the keys next to it.
                 costs[first:stop, column] = costs[first:stop, _APART[column] <= 1].min(1) - STATED_FAVOUR
-                moves[first] = change * (np.arange(12) != column)
+                moves[first, :, column] = 0
     path = cheapest_path(costs, moves[1:])
     return _changes(Key(line, SIGNATURES[column]) for line, column in dict(zip(lines, path)).items())
 
@@ -137,12 +165,13 @@ def _spelled(keys: Sequence[Key], stated: Sequence[Key]) -> list[Key]:
     return found
 
 
-def _with_modes(keys: Sequence[Key], chances: np.ndarray, passage: Passage) -> list[Key]:
+def _with_modes(keys: Sequence[Key], evidence: _Evidence, edges: np.ndarray) -> list[Key]:
     """Each signature as the major or the minor key, whichever its bars sound like."""
-    firsts = [passage.bar_at(key.onset) for key in keys]
+    firsts = np.searchsorted(edges, [key.onset for key in keys]).tolist()
     costs = []
-    for key, first, stop in zip(keys, firsts, [*firsts[1:], len(chances)]):
+    for key, first, stop in zip(keys, firsts, [*firsts[1:], len(edges)]):
         pair = sorted(np.flatnonzero(_IN_SIGNATURE[:, _column(key)]), key=lambda k: KEYS[k].minor)
-        costs.append(-np.log(chances[first:stop, pair] + DOUBT).sum(0))
+        ending = evidence.endings[pair] * (stop == len(edges))
+        costs.append(-np.log(evidence.chances[first:stop, pair] + DOUBT).sum(0) - ENDING * ending)
     modes = cheapest_path(np.array(costs), [MODE_COST * (1 - np.eye(2))] * len(keys))
     return [key._replace(minor=bool(minor)) for key, minor in zip(keys, modes)]

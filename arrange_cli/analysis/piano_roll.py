@@ -33,9 +33,3 @@ def beats(passage: Passage) -> list[tuple[int, int, int]]:
         for b, metre in enumerate(passage.metres)
         for onset in range(0, metre.length, metre.beat)
     ]
-
-
-def beat_means(passage: Passage, rows: np.ndarray) -> np.ndarray:
-    """The mean of a roll's rows over each beat."""
-    firsts = [(passage.edges[b] + onset) // STEP for b, onset, _ in beats(passage)]
-    return np.add.reduceat(rows.astype(np.float32), firsts) / np.diff([*firsts, len(rows)]).clip(1)[:, None]

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import chain
 
 import numpy as np
 
-from arrange_cli.analysis.piano_roll import STEP, beats
+from arrange_cli.analysis.piano_roll import STEP
 from arrange_cli.music.keys import scale, tonic
-from arrange_cli.music.metre import QUARTER
+from arrange_cli.music.metre import QUARTER, WHOLE, Metre
 from arrange_cli.music.passage import Layer, Passage
 from arrange_cli.music.song import Key
 
 NO_NOTES = np.zeros((0, 3), int)
 MIDDLE_C, NO_PITCH = 60, 128
+# Among the texture planes: the share of each half of a span for which a pitch class sounds, and is the lowest.
+SOUNDING, LOWEST = [9, 18], [14, 23]
+FIRST_BASS = 5  # and whether it is the lowest as the span starts
 
 
 def note_rows(passage: Passage, layers: Iterable[Layer]) -> np.ndarray:
@@ -27,17 +31,32 @@ def note_rows(passage: Passage, layers: Iterable[Layer]) -> np.ndarray:
     return np.concatenate(found)
 
 
+def last_bass(notes: np.ndarray) -> np.ndarray:
+    """The row of the lowest note in the last chord. A tune's is its last, and an arpeggio's is its lowest."""
+    onsets, ends = notes[:, 0], notes[:, 0] + notes[:, 2]
+    last, late = notes[ends > onsets.max()], notes[onsets >= onsets.max() - WHOLE]
+    is_line = len(np.unique(onsets)) == len(onsets)
+    chosen = last if len(last) > 2 or is_line else late
+    return chosen[chosen[:, 1].argmin()]
+
+
 def beat_edges(passage: Passage) -> np.ndarray:
     """Where each beat starts, and where the last one ends."""
-    return np.array([*(passage.edges[b] + onset for b, onset, _ in beats(passage)), passage.edges[-1]])
+    bars = zip(passage.edges, passage.edges[1:], passage.metres)
+    return np.array(
+        [*chain.from_iterable(range(start, end, metre.beat) for start, end, metre in bars), passage.edges[-1]]
+    )
 
 
 def places(passage: Passage) -> np.ndarray:
     """For each beat, whether it starts its bar, starts its bar's second half, ends its bar, and is one of three."""
-    rows = []
-    for b, onset, length in beats(passage):
-        metre = passage.metres[b]
-        rows.append((onset == 0, 2 * onset == metre.length, onset + length == metre.length, metre.length == 3 * length))
+    return np.concatenate([_places(metre) for metre in passage.metres])
+
+
+@cache
+def _places(metre: Metre) -> np.ndarray:
+    length, beat = metre.length, metre.beat
+    rows = [(o == 0, 2 * o == length, o + beat >= length, length == 3 * beat) for o in range(0, length, beat)]
     return np.array(rows, np.float32)
 
 
@@ -118,3 +137,9 @@ def tune_planes(notes: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """(spans, 12, 6): how each pitch class of a single line sounds and is struck."""
     laid = Sixteenths(notes, edges)
     return laid.by_span([laid.total(), laid.total(laid.struck)])
+
+
+def beat_planes(planes: Sequence[np.ndarray], places: np.ndarray) -> np.ndarray:
+    """Several (beats, 12, any) planes side by side, with each beat's places for every pitch class."""
+    everywhere = np.broadcast_to(places[:, None], (len(places), 12, places.shape[1]))
+    return np.concatenate([*planes, everywhere], -1)

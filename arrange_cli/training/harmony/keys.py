@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arrange_cli.analysis.keys import KEYS
-from arrange_cli.analysis.pitch_classes import NO_PITCH, Sixteenths, texture_planes
+from arrange_cli.analysis.pitch_classes import NO_PITCH, Sixteenths, last_bass, texture_planes
 from arrange_cli.music.keys import key_at, key_on, scale, tonic
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.training.harmony.fitting import UNKNOWN, Design, Excerpt, Weights, first_of, fit, surprise
@@ -31,9 +31,7 @@ def labelled_keys(study: Study) -> np.ndarray:
 def closing_keys(study: Study) -> np.ndarray | None:
     """The key of the last bass note, in the stretches that bear it out. None where the song has no firm ending."""
     notes = study.notes
-    last = notes[notes[:, 0] + notes[:, 2] > notes[:, 0].max()]
-    last = last if len(last) > 2 else notes[notes[:, 0] >= notes[:, 0].max() - 4 * QUARTER]
-    _, pitch, duration = last[last[:, 1].argmin()]
+    _, pitch, duration = last_bass(notes)
     if study.source == "lakh" and duration < 2 * QUARTER:  # it may fade out on any chord
         return None
     keynote = int(pitch) % 12

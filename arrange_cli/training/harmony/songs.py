@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from arrange_cli.analysis.chord_kinds import KINDS
 from arrange_cli.analysis.melody.finder import split_tune
 from arrange_cli.analysis.pitch_classes import NO_NOTES, beat_edges, note_rows, places
 from arrange_cli.errors import ArrangeError
@@ -17,10 +18,11 @@ from arrange_cli.files.clock import seconds_at
 from arrange_cli.files.read import read_song
 from arrange_cli.music.keys import key_on
 from arrange_cli.music.passage import Passage, is_pitched, passage_of
-from arrange_cli.music.song import Key, Song
+from arrange_cli.music.song import Chord, Key, Song
 from arrange_cli.training.corpus import SHARDS, Record, read_shard
 
 FEWEST_BARS = 12
+MATCHED = 0.9  # the share of a melody track that must be found in the labelled copy of its song
 
 
 @dataclass(eq=False)
@@ -35,7 +37,7 @@ class Study:
     tune: np.ndarray
     rest: list[np.ndarray]  # for each track
     keys: list[Key]
-    chords: list[dict[str, Any]]  # people's label for each beat
+    chords: list[Chord | None]  # people's label for each beat; empty in the corpus
 
     @property
     def notes(self) -> np.ndarray:
@@ -47,6 +49,11 @@ def is_held_out(name: str) -> bool:
     return int(name) % 5 == 0
 
 
+def _chord(label: dict[str, Any]) -> Chord | None:
+    kind = tuple(label["intervals"])
+    return Chord(0, 0, label["root"], kind, label["bass"]) if kind in KINDS else None
+
+
 def labelled_study(name: str, song: Song, seconds: np.ndarray, labels: dict[str, Any]) -> Study:
     """`seconds` has the time of each tick."""
     passage = passage_of(song)
@@ -54,7 +61,7 @@ def labelled_study(name: str, song: Song, seconds: np.ndarray, labels: dict[str,
     edges, lines = beat_edges(passage), np.array(passage.edges)
     middles = (seconds[edges[:-1]] + seconds[edges[1:]]) / 2
     starts = [chord["seconds"] for chord in labels["chords"][1:]]
-    chords = [labels["chords"][k] for k in np.searchsorted(starts, middles)]
+    chords = [_chord(labels["chords"][k]) for k in np.searchsorted(starts, middles)]
     keys = [
         key_on(key["tonic"], key["minor"], int(lines[np.abs(seconds[lines] - key["seconds"]).argmin()]))
         for key in labels["keys"]
@@ -74,6 +81,16 @@ def labelled_studies(folder: Path) -> list[Study]:
     if not studies:
         raise ArrangeError(f"{folder} holds no labelled songs")
     return studies
+
+
+def with_sung_tune(study: Study, record: Record) -> Study | None:
+    """A labelled song with the melody track of the corpus's copy as its tune, if the two can be lined up."""
+    sung, notes = record.notes[record.melody or 0].astype(int), study.notes
+    lags, counts = np.unique((notes[:, 0] - sung[:, :1])[notes[:, 1] == sung[:, 1:2]], return_counts=True)
+    if counts.max(initial=0) < MATCHED * len(sung):
+        return None
+    sung[:, 0] += lags[counts.argmax()]
+    return replace(study, tune=sung[(sung[:, 0] >= 0) & (sung[:, 0] < study.beat_edges[-1])])
 
 
 def corpus_records(folder: Path) -> list[Record]:
