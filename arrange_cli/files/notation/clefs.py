@@ -51,6 +51,8 @@ def clefs_read(instrument: Instrument, home: str, notes: Iterable[Note]) -> list
 
 def choose_clefs(notes: Iterable[Note], measures: Sequence[Measure], options: list[str], semitones: int) -> list[Clef]:
     clefs = [CLEFS[option] for option in options]
+    if len(clefs) == 1:
+        return clefs * len(measures)
     pitches: list[list[int]] = [[] for _ in measures]
     for note in notes:
         for index in measures_under(measures, note.onset, note.end):
@@ -60,7 +62,7 @@ def choose_clefs(notes: Iterable[Note], measures: Sequence[Measure], options: li
     costs[0, 1:] = 0.5
     reach = [14, *[11] * (len(clefs) - 1)]  # semitones from the middle line: two ledger lines at home, one away
     for row, written in zip(costs, pitches):
-        if written and len(clefs) > 1:
+        if written:
             distance = np.abs(np.array(written)[:, None] - [clef.middle for clef in clefs])
             excess = (np.maximum(distance - reach, 0) / 3.5) ** 2
             row += excess.mean(0) + excess.max(0) / 2

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from arrange_cli.music.song import Key, Mark, Piece, Tempo, Time, exact
 from arrange_cli.music.viterbi import steadiest
 
 _DENOMINATORS = (1, 2, 4, 8, 16, 32, 64, 128)
+_START = attrgetter("start")
 _SLOWING = 4  # bars before the slow ones in which the song's own word may stand
 
 
@@ -36,12 +38,12 @@ class Measure:
 
 
 def measure_at(measures: Sequence[Measure], tick: Time) -> int:
-    return max(bisect_right(measures, tick, key=lambda measure: measure.start) - 1, 0)
+    return max(bisect_right(measures, tick, key=_START) - 1, 0)
 
 
 def measures_under(measures: Sequence[Measure], start: Time, end: Time) -> range:
     """The indices of the bars in which something sounds."""
-    return range(measure_at(measures, start), max(bisect_left(measures, end, key=lambda measure: measure.start), 1))
+    return range(measure_at(measures, start), max(bisect_left(measures, end, key=_START), 1))
 
 
 def _in_triplet(length: Time) -> bool:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
+from operator import itemgetter
 
 from arrange_cli.files.notation.measures import Measure
 from arrange_cli.files.notation.rounding import writable
@@ -33,9 +35,9 @@ class Performer:
     def drums(self) -> bool:
         return self.instrument.family == "drums"
 
-    @property
+    @cached_property
     def notes(self) -> list[Note]:
-        return sorted((note for _, notes in self.staves for note in notes), key=lambda note: note[:2])
+        return sorted((note for _, notes in self.staves for note in notes), key=itemgetter(0, 1))
 
     @property
     def label(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ def own_name(note: Note) -> int | None:
     return name if name is not None and name in NAMES and (7 * name - note.pitch) % 12 == 0 else None
 
 
+@cache
 def _pitch(name: int, pitch: int) -> Pitch:
     step, alter = letter(name)
     return Pitch(step, alter, (pitch - alter) // 12 - 1)

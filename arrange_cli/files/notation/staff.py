@@ -97,7 +97,7 @@ def _stems(sounds: list[Sonority], measure: Measure, pitches: dict[Note, Pitch] 
     )
     struck = {sound.start - origin: sound.notes for sound in filled}
     if pitches is None:
-        values = tuple(value._replace(rest=not struck.get(value.start)) for value in values)
+        values = tuple(value if struck.get(value.start) else value._replace(rest=True) for value in values)
     stems: list[Stem] = []
     notes: tuple[Note, ...] = ()
     for value, beams in zip(values, write_beams(measure.metre, values)):
@@ -189,6 +189,7 @@ def write_staff(
     pitches = None if player.drums else spell(notes, measures, names, shift)
     upper, lower = (drum_sounds(notes, measures), []) if player.drums else split_voices(notes)
     clefs = choose_clefs(notes, measures, options, shift)
+    graced = any(note.graces for note in notes)
     bars = []
     accidentals: dict[tuple[str, int], int] = {}
     for index, (first, second) in enumerate(zip(_by_bar(upper, measures), _by_bar(lower, measures))):
@@ -200,11 +201,11 @@ def write_staff(
         ]
         if first and second:
             _share_staff(voices)
-        for stem in (*voices[0], *voices[1]):
-            if any(head.note.graces for head in stem.heads):
-                stem.graces = _graces(stem.heads, key)
+        for stem in (*voices[0], *voices[1]) if graced else ():
+            stem.graces = _graces(stem.heads, key)
         if pauses:
             _mark_fermatas(voices, own_pauses)
-        accidentals = _mark_accidentals(voices, key, accidentals)
+        if pitches:
+            accidentals = _mark_accidentals(voices, key, accidentals)
         bars.append(StaffBar(clefs[index], voices, bool(own_pauses)))
     return bars

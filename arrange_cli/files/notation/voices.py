@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import fmean
 from typing import NamedTuple
 
 from arrange_cli.music.song import Note, Time
@@ -36,8 +35,8 @@ def _tangles(notes: Sequence[Note]) -> Iterator[list[list[Note]]]:
         yield tangle
 
 
-def _height(notes: Iterable[Note]) -> float:
-    return fmean(note.pitch for note in notes)
+def _height(notes: Sequence[Note]) -> float:
+    return sum(note.pitch for note in notes) / len(notes)
 
 
 def _untangle(tangle: list[list[Note]]) -> list[list[Note]]:
@@ -74,6 +73,6 @@ def split_voices(notes: Sequence[Note]) -> list[list[Sonority]]:
     """Two voices, of which the second sounds only where notes overlap."""
     voices: list[list[Note]] = [[], []]
     for tangle in _tangles(notes):
-        for voice, share in zip(voices, _untangle(tangle)):
+        for voice, share in zip(voices, _untangle(tangle) if len(tangle) > 1 else tangle):
             voice += share
     return [sounds_of(voice) for voice in voices]
