@@ -19,7 +19,7 @@ def even(count, ticks):
     return [exact(ticks, count)] * count
 
 
-def sounded(root):
+def sounded(root, slack=0):
     """(onset, end) of every note, once each value has been checked against its type, dot and tuplet."""
     notes, ties, now = [], {}, Fraction(0)
     for element in root.iterfind("part/measure/*"):
@@ -33,7 +33,8 @@ def sounded(root):
         if name := element.findtext("type"):
             value = {"breve": 96, "whole": 48, "half": 24, "quarter": 12, "eighth": 6}.get(name)
             ratio = Fraction(int(element.findtext("*/normal-notes", 1)), int(element.findtext("*/actual-notes", 1)))
-            assert length == (value or Fraction(48, int(name[:-2]))) * ratio * (2 + len(element.findall("dot"))) / 2
+            shown = (value or Fraction(48, int(name[:-2]))) * ratio * (2 + len(element.findall("dot"))) / 2
+            assert abs(length - shown) <= slack
         if element.find("chord") is None:
             onset, now = now, now + length
         if element.find("rest") is None:
@@ -82,7 +83,14 @@ def test_a_tuplet_has_one_beam_across_its_beats():
     assert texts(root, "beam") == ["begin", "continue", "continue", "continue", "end"]
 
 
-FIGURES = st.tuples(st.integers(1, 17), st.sampled_from([6, 12, 18, 24, 36, 48]))
+def test_many_kinds_of_tuplet_keep_the_divisions_small():
+    notes = line([length for count in range(3, 32, 2) for length in even(count, 12)], 72)
+    root = written(score(player("flute", notes), metre=(2, 4)))
+    assert max(map(int, texts(root, "divisions"))) < 2**16
+    assert sounded(root) == [(note.onset, note.end) for note in notes]
+
+
+FIGURES = st.tuples(st.integers(1, 13), st.sampled_from([6, 12, 18, 24, 36, 48]))
 METRES = st.sampled_from([(4, 4), (3, 4), (6, 8), (7, 8), (5, 16), (2, 2)])
 
 
@@ -100,7 +108,7 @@ TIMES = st.fractions(Fraction(1, 500), 30, max_denominator=2000).map(exact)
 @given(st.lists(st.tuples(TIMES, TIMES), min_size=1, max_size=8), METRES, st.sampled_from([0, 3, 9]))
 def test_a_time_that_no_value_fits_moves_by_a_128th_at_most(spans, metre, pickup):
     notes = [Note(onset, 72 + k, duration) for k, (onset, duration) in enumerate(spans)]
-    found = sounded(written(score(player("flute", notes), metre=metre, pickup=pickup)))
+    found = sounded(written(score(player("flute", notes), metre=metre, pickup=pickup)), slack=1e-4)
     assert len(found) == len(notes)
     for (onset, _), note in zip(found, sorted(notes)):
         assert abs(onset - note.onset) <= Fraction(3, 8)

@@ -30,6 +30,7 @@ _PROLOGUE = (
     '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE score-partwise PUBLIC '
     '"-//Recordare//DTD MusicXML 3.1 Partwise//EN" "http://www.musicxml.org/dtds/partwise.dtd">\n'
 )
+_MOST_DIVISIONS = 60_060  # to a tick; other programs count them in 32 bits
 _CONTAINER = (
     '<?xml version="1.0" encoding="UTF-8"?>\n<container><rootfiles><rootfile full-path="score.musicxml" '
     'media-type="application/vnd.recordare.musicxml+xml"/></rootfiles></container>\n'
@@ -115,6 +116,16 @@ def _list_part(listing: Element, part: ScorePart, number: int, *, named: bool) -
         add_record(entry, "midi-instrument", **midi).set("id", f"P{number}-I{key + 1}")
 
 
+def _divisions_per_tick(measures: Sequence[Measure], part: ScorePart) -> list[int]:
+    """For each bar. They change only in a part with so many kinds of tuplet that no one number serves."""
+    needed = []
+    for measure, bars in zip(measures, zip(*part.staves)):
+        edges = {measure.end, *(stem.onset for bar in bars for voice in bar.voices for stem in voice)}
+        needed.append(lcm(*((edge - measure.start).denominator for edge in edges)))
+    common = lcm(*needed)
+    return [common if common <= _MOST_DIVISIONS else min(each, _MOST_DIVISIONS) for each in needed]
+
+
 class _PartWriter:
     def __init__(self, measures: list[Measure], part: ScorePart, name: str, symbols: list[tuple[Time, Symbol]]) -> None:
         self.measures, self.part, self.name = measures, part, name
@@ -128,11 +139,12 @@ class _PartWriter:
             )  # it belongs to the bar that it ends
             index = measures_under(measures, onset, onset).stop - 1 if stops else measure_at(measures, onset)
             self.around[index].append((onset, item))
-        stems = (stem for staff in part.staves for bar in staff for voice in bar.voices for stem in voice)
-        self.per_tick = lcm(*{stem.onset.denominator for stem in stems}, *{each.end.denominator for each in measures})
+        self.per_tick = _divisions_per_tick(measures, part)
 
-    def _divisions(self, ticks: Time) -> int:
-        return round(ticks * self.per_tick)
+    def _divisions(self, index: int, start: Time, end: Time) -> int:
+        """Between two times in that bar."""
+        line, per_tick = self.measures[index].start, self.per_tick[index]
+        return round((end - line) * per_tick) - round((start - line) * per_tick)
 
     def write(self, root: Element, *, top: bool, alone: bool) -> None:
         element = add(root, "part", id=self.name)
@@ -176,10 +188,11 @@ class _PartWriter:
         measure, staves, shift = self.measures[index], self.part.staves, self.part.player.instrument.written
         now = self._signature(index)
         before = self._signature(index - 1) if index else (None,) * len(now)
-        if now == before:
+        divided = not index or self.per_tick[index] != self.per_tick[index - 1]
+        if now == before and not divided:
             return
         new_key, new_metre, *new_clefs = (one != other for one, other in zip(now, before))
-        attributes = add_record(bar, "attributes", divisions=None if index else self._divisions(QUARTER))
+        attributes = add_record(bar, "attributes", divisions=QUARTER * self.per_tick[index] if divided else None)
         if new_key:
             key = written_key(measure.key, shift)
             add_record(attributes, "key", fifths=key.fifths, mode="minor" if key.minor else "major")
@@ -200,7 +213,7 @@ class _PartWriter:
 
     def _staff(self, bar: Element, index: int, staff: int) -> None:
         measure, voices = self.measures[index], self.part.staves[staff][index].voices
-        length = self._divisions(measure.end - measure.start)
+        length = self._divisions(index, measure.start, measure.end)
         waiting = sorted(
             (entry for entry in self.around.get(index, ()) if self._staff_of(entry[1]) == staff),
             key=lambda entry: entry[0],
@@ -209,7 +222,7 @@ class _PartWriter:
         def place_up_to(end: Time, now: Time) -> None:
             while waiting and waiting[0][0] < end:
                 onset, item = waiting.pop(0)
-                offset = self._divisions(onset - now)
+                offset = self._divisions(index, now, onset)
                 if isinstance(item, Symbol):
                     add_harmony(bar, item, offset, staff + 1)
                 else:
@@ -231,7 +244,7 @@ class _PartWriter:
             for stem in stems:
                 end = stem.end
                 place_up_to(end, stem.onset)
-                self.notes.write(bar, stem, self._divisions(end - stem.onset), 4 * staff + voice + 1, staff + 1)
+                self.notes.write(bar, stem, self._divisions(index, stem.onset, end), 4 * staff + voice + 1, staff + 1)
         place_up_to(measure.end + 1, measure.end)  # a pedal or a hairpin that ends at the bar line
 
     def _staff_of(self, item: Symbol | Marking) -> int:
