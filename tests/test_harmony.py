@@ -7,9 +7,11 @@ import pytest
 from arrange_cli.analysis.chords import recognize
 from arrange_cli.analysis.harmonizing import harmonize
 from arrange_cli.analysis.keys import find_keys, song_key
+from arrange_cli.music.instruments import DRUMS
 from arrange_cli.music.keys import key_name, scale
+from arrange_cli.music.metre import Metre
 from arrange_cli.music.passage import in_order, passage_of
-from arrange_cli.music.song import Bar, Key, Note, Song, Track
+from arrange_cli.music.song import Bar, Key, Note, Song, Track, without_overlaps
 from arrange_cli.music.timeline import Timeline
 
 BAR = 48
@@ -219,3 +221,29 @@ def test_no_chord_grates_against_a_strong_note(seed):
 def test_a_single_note_gets_a_chord_that_holds_it():
     (chord,) = harmonized(tune("D4"))
     assert 2 in chord.tones
+
+
+def test_a_song_of_drums_alone_is_in_c_major():
+    assert song_key(song_of([Track("", DRUMS, [Note(0, 36, 3)])])) == Key(0, 0)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_notes_in_any_bars_give_keys_at_bar_lines_and_chords_within_bars(seed):
+    rng, bars = random.Random(seed), []
+    for _ in range(rng.choice([1, 2, 9, 30])):
+        metre = Metre(*rng.choice([(4, 4), (3, 4), (6, 8), (7, 8), (5, 16), (1, 4), (12, 4), (2, 2)]))
+        bars.append(Bar(bars[-1].end if bars else 0, rng.choice([metre.length, rng.randint(1, metre.length)]), *metre))
+    end = bars[-1].end
+    onsets = [rng.randrange(end) for _ in range(rng.choice([1, 3, 200]))]
+    notes = [Note(onset, rng.randrange(128), rng.randint(1, min(99, end - onset))) for onset in onsets]
+    stated = [Key(onset, rng.randint(-7, 7)) for onset in sorted(rng.choices(range(end), k=rng.randrange(4)))]
+    song = Song([Track("", 0, without_overlaps(notes))], bars, keys=stated)
+    passage = passage_of(as_midi(song) if seed % 2 else song)
+    keys = find_keys(song, passage)
+    lines = [key.onset for key in keys]
+    assert lines[0] == 0 and lines == sorted({song.bar_line(line) for line in lines})
+    for chords in (recognize(passage, passage.layers, None, keys), harmonize(passage, passage.layers[0], keys)):
+        assert chords and all(a.onset + a.duration <= b.onset for a, b in zip(chords, chords[1:]))
+        for chord in chords:
+            assert {type(number) for number in (*chord[:3], *chord.intervals, chord.bass)} == {int}
+            assert song.bar_line(chord.onset) == song.bar_line(chord.onset + chord.duration - 1)

@@ -42,6 +42,7 @@ CHANGE_TRUST = 0.5  # the share of its log odds against a change that is added t
 SURE = 0.7  # the probability from which a new seventh or bass at the half bar gets a symbol of its own
 SLASH = 0.55  # the probability from which a bass other than the root is named
 HELD = 0.7  # a ninth, or a bass foreign to the chord, must last this share of what the chord's own notes last
+BRIEF = 0.35  # and at least this share of the chord
 EVEN = 0.5  # in a broken chord, no note lasts less than this share of another
 
 OF_TRIAD = np.array([[kind[:3] == triad for triad in TRIADS] for kind in KINDS], np.float32)
@@ -119,7 +120,7 @@ def _named(heard: _Heard, root: int, triad: int, count: int) -> Chord:
     """The chord of `count` beats. In a single beat a foreign bass or a ninth is taken to be passing."""
     kind = KINDS[int((heard.kinds[root] * OF_TRIAD[:, triad]).argmax())]
     bass = int(heard.basses.argmax())
-    least = HELD * heard.sounding.max() if count > 1 else np.inf
+    least = max(HELD * heard.sounding.max(), BRIEF) if count > 1 else np.inf
     is_own = (bass - root) % 12 in kind
     alternates = (bass - root) % 12 == 7 and heard.lowest[root] > heard.lowest[bass] / 2
     if (

@@ -5,12 +5,13 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from arrange_cli.analysis.harmony_network import forward, shares, shipped
-from arrange_cli.analysis.pitch_classes import FIRST_BASS, last_bass, note_rows, texture_planes
+from arrange_cli.analysis.pitch_classes import FIRST_BASS, SOUNDING, last_bass, note_rows, texture_planes
 from arrange_cli.music.keys import key_on, scale, tonic
 from arrange_cli.music.passage import GridNote, Passage, passage_of
 from arrange_cli.music.song import Key, Song
@@ -27,6 +28,7 @@ ARRIVAL = 4.0  # off a change at a bar that starts with the new tonic in the bas
 ENDING = 6.0  # off a last key whose tonic is the last bass note
 NEIGHBOUR_COST = 6.0  # more for a change by one fifth: most such visits are written with accidentals
 AWAY_COST = 1.0  # for each bar a fifth from the home key, where the song comes home again
+WORTH = 0.04  # the share of a stretch's notes that a signature of its own must save an accidental
 MODE_COST = 2.0  # for a change of mode along with the signature
 BORNE_OUT = 0.25  # the mean probability from which a MIDI file's signature is believed
 STATED_FAVOUR = 1.0  # for each bar in such a signature
@@ -40,11 +42,10 @@ _APART = np.abs((np.arange(12)[:, None] - np.arange(12) + 6) % 12 - 6)  # fifths
 
 
 class _Evidence(NamedTuple):
-    """For each of KEYS."""
-
-    chances: np.ndarray  # its probability in each bar
-    arrivals: np.ndarray  # whether each bar starts with its tonic in the bass
-    endings: np.ndarray  # whether the song ends on it, which counts less in a long song
+    chances: np.ndarray  # for each bar and each of KEYS, its probability
+    arrivals: np.ndarray  # and whether the bar starts with its tonic in the bass
+    endings: np.ndarray  # whether the song ends on each key's tonic, which counts less in a long song
+    sounding: np.ndarray  # how long each pitch class sounds in each bar
 
 
 def class_weights(notes: Iterable[GridNote]) -> np.ndarray:
@@ -74,8 +75,11 @@ def find_keys(song: Song, passage: Passage) -> list[Key]:
     A score's own signatures are kept. Many MIDI files state none, or C major for anything, so there the notes decide.
     """
     notes = note_rows(passage, passage.layers)
+    stated = _stated_keys(song)
+    if not len(notes):
+        return stated or [Key(0, 0)]
     edges = np.array(passage.edges)
-    evidence, stated = _evidence(notes, edges), _stated_keys(song)
+    evidence = _evidence(notes, edges)
     if stated and song.timeline is None and (any(key.fifths for key in stated) or _fits_naturals(notes)):
         return _with_modes(stated, evidence, edges)
     lines = [song.bar_line(tick) for tick in passage.edges[:-1]]
@@ -93,11 +97,9 @@ def _evidence(notes: np.ndarray, edges: np.ndarray) -> _Evidence:
     planes = texture_planes(notes, edges)
     heard = planes.any((1, 2))
     chances = np.full((len(planes), len(KEYS)), 1 / len(KEYS), np.float32)
-    if not heard.any():
-        return _Evidence(chances, np.zeros_like(chances), np.zeros(len(KEYS)))
     chances[heard] = shares(forward(shipped("keys"), planes[heard])).reshape(-1, len(KEYS))
     endings = (last_bass(notes)[1] % 12 == _TONICS) * min(1, SHORT / len(planes))
-    return _Evidence(chances, planes[:, _TONICS, FIRST_BASS], endings)
+    return _Evidence(chances, planes[:, _TONICS, FIRST_BASS], endings, planes[..., SOUNDING].sum(-1))
 
 
 def _stated_keys(song: Song) -> list[Key]:
@@ -142,6 +144,7 @@ def _heard_signatures(evidence: _Evidence, lines: Sequence[int], stated: Sequenc
     first, last = np.flatnonzero(np.equal(path, home))[[0, -1]]
     costs[first:last] += AWAY_COST * (_APART[home] == 1)
 
+    believed = set()
     if any(key.fifths for key in stated):
         firsts = np.searchsorted(lines, [key.onset for key in stated]).tolist()
         for key, first, stop in zip(stated, firsts, [*firsts[1:], len(lines)]):
@@ -150,8 +153,22 @@ def _heard_signatures(evidence: _Evidence, lines: Sequence[int], stated: Sequenc
                 # A signature also covers the visits to the keys next to it.
                 costs[first:stop, column] = costs[first:stop, _APART[column] <= 1].min(1) - STATED_FAVOUR
                 moves[first, :, column] = 0
-    path = cheapest_path(costs, moves[1:])
+                believed.add(column)
+    path = _without_idle_changes(cheapest_path(costs, moves[1:]), evidence.sounding, believed)
     return _changes(Key(line, SIGNATURES[column]) for line, column in dict(zip(lines, path)).items())
+
+
+def _without_idle_changes(path: list[int], sounding: np.ndarray, believed: set[int]) -> list[int]:
+    """A stretch takes the song's commonest signature, where its own would save hardly any accidentals."""
+    usual = int(np.bincount(path).argmax())
+    found: list[int] = []
+    for column, bars in groupby(path):
+        count = len(list(bars))
+        weights = sounding[len(found) : len(found) + count].sum(0)
+        saved = _SCALES[column] @ weights - _SCALES[usual] @ weights
+        is_idle = saved < WORTH * weights.sum() and column not in believed
+        found += [usual if is_idle else column] * count
+    return found
 
 
 def _spelled(keys: Sequence[Key], stated: Sequence[Key]) -> list[Key]:
