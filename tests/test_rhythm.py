@@ -98,7 +98,7 @@ def test_triplets_count_from_the_bar_line_after_an_eighth_pickup():
     assert onsets(song_of(line(true), pulse=False, pickup=0.5)) == true
 
 
-@pytest.mark.parametrize(("end", "duration"), [(45.6, 48), (42, 42), (24.4, 24), (0.1, 3), (9, 9), (22, 24), (49, 48)])
+@pytest.mark.parametrize(("end", "duration"), [(45.6, 48), (42, 42), (24.4, 24), (0.1, 6), (9, 9), (22, 24), (49, 48)])
 def test_a_note_ends_at_a_plain_place_near_its_release(end, duration):
     assert song_of([(0, end, 60), (48, 12, 62), (60, 12, 64)]).tracks[0].notes[0].duration == duration
 
@@ -106,6 +106,29 @@ def test_a_note_ends_at_a_plain_place_near_its_release(end, duration):
 def test_detached_playing_leaves_no_short_rests():
     notes = [(12 * k, length, 60) for k, length in enumerate(np.random.default_rng(0).uniform(9.4, 12, 32))]
     assert {note.duration for note in song_of(notes).tracks[0].notes} == {12}
+
+
+def test_short_played_eighths_are_staccato_and_written_rests_stay():
+    played = [(6 * k, length, 60) for k, length in enumerate(np.random.default_rng(0).uniform(1.6, 2.5, 32))]
+    assert {(note.duration, note.marks) for note in song_of(played).tracks[0].notes} == {(6, ("staccato",))}
+    written = [(6 * k, 3, 60) for k in range(32)]
+    assert {(note.duration, note.marks) for note in song_of(written).tracks[0].notes} == {(3, ())}
+
+
+def test_a_notation_program_s_short_rests_stay():
+    written = [(12 * k + at, 0.95 * length, 60) for k in range(16) for at, length in ((0, 6), (9, 3))]
+    assert [note.duration for note in song_of(written).tracks[0].notes] == [6, 3] * 16
+
+
+def test_a_few_repeated_notes_in_a_run_are_no_tremolo():
+    pitches = [67, 67, 67, 69, 67, 67, 71, 67] * 4
+    song = song_of([(0.75 * k, 0.7, pitch) for k, pitch in enumerate(pitches)])
+    assert [note.pitch for note in song.tracks[0].notes] == pitches
+
+
+def test_a_chord_s_notes_end_together():
+    chords = [(48 * bar, 20.3 + 1.3 * k, 60 + 4 * k) for bar in range(4) for k in range(4)]
+    assert {note.duration for note in song_of(chords).tracks[0].notes} == {24}
 
 
 @pytest.mark.parametrize("late", [0.9, 1.7, 2.4, 3.4])

@@ -84,21 +84,24 @@ class _Finder:
             for other in runs[k + 1 : k + _LOOKAHEAD]:
                 if other[0] < run[-1] and not self.used[run].any() and not self.used[other].any():
                     self._alternation(run, other)
-            if not self.used[run].any() and len(run) >= _FEWEST_IN_TREMOLO and self._is_quick(run, _TREMOLO):
+            if not self.used[run].any() and len(run) >= _FEWEST_IN_TREMOLO and self._is_shake(run, _TREMOLO):
                 self._hold(run, run[:1], "tremolo")
 
-    def _is_quick(self, notes: np.ndarray, quick: Quick) -> bool:
-        start = self.track.start[notes]
-        return bool(np.median(np.diff(start)) <= quick.at(self.track.pace[notes[0]]))
+    def _is_shake(self, notes: np.ndarray, quick: Quick) -> bool:
+        """Whether they follow each other quickly and without a break, for long enough to be heard as one note."""
+        gaps = np.diff(self.track.start[notes])
+        step, shortest = np.median(gaps), QUARTER if quick is _TREMOLO else EIGHTH
+        unbroken = gaps.max() < (1.7 if quick is _TREMOLO else 2.5) * step
+        return bool(unbroken and step <= quick.at(self.track.pace[notes[0]]) and step * len(notes) > 0.9 * shortest)
 
     def _alternation(self, run: np.ndarray, other: np.ndarray) -> None:
         track, notes = self.track, np.sort(np.r_[run, other])
         pitch, gaps = track.pitch[notes], np.diff(track.start[notes])
         if not np.diff(pitch).all() or np.median(gaps) < gaps.mean() / 2 or np.mean(gaps < gaps.mean() / 4) > 0.3:
             return
-        if np.ptp(pitch) <= 2 and len(notes) >= _FEWEST_IN_TRILL and self._is_quick(notes, _TRILL):
+        if np.ptp(pitch) <= 2 and len(notes) >= _FEWEST_IN_TRILL and self._is_shake(notes, _TRILL):
             self._hold(notes, notes[[pitch.argmin()]], "trill")
-        elif len(notes) >= _FEWEST_IN_TREMOLO and self._is_quick(notes, _TREMOLO):
+        elif len(notes) >= _FEWEST_IN_TREMOLO and self._is_shake(notes, _TREMOLO):
             self._hold(notes, notes[:2], "tremolo")
 
     def _hold(self, notes: np.ndarray, kept: np.ndarray, mark: NoteMark) -> None:

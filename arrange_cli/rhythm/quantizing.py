@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
-from arrange_cli.music.metre import QUARTER, SIXTEENTH
+from arrange_cli.music.metre import EIGHTH, QUARTER, SIXTEENTH
 from arrange_cli.music.song import Bar, Feel, Note, without_overlaps
 from arrange_cli.rhythm.feel import hear_lilts, swing_marks
 from arrange_cli.rhythm.figures import Attacks, Quarters, read_figures, tolerance
 from arrange_cli.rhythm.grids import as_times, locate, off_grid, quarter_lines
 from arrange_cli.rhythm.ornaments import Ornament, Quick, find_ornaments
 from arrange_cli.rhythm.played import PlayedTrack
-from arrange_cli.rhythm.releases import write_ends
+from arrange_cli.rhythm.releases import Divisions, Held, write_ends
 
 _CHORD = Quick(0.04, 1.1)  # how far apart a player strikes the notes of one chord
 _WIDEST_CHORD = 2.0  # ticks, within which held notes may yet turn out to be one
 _WRITTEN_CHORD = 0.3  # ticks, where the notes were not played but written
 _MOST_LAG = 1.75  # ticks by which a whole track may push or drag
 _LATE_CLOSE = 4.5  # and by which the last chord may come after its bar line
+_STACCATO = 0.45  # the share of its written length under which a note gets the mark
 # The cost of writing two attacks as one, if they sound together and if one follows the other.
 _AS_A_CHORD, _AS_ONE = 2.0, 9.0
 
@@ -34,25 +36,17 @@ def quantize(
     tracks, ornaments = zip(*(find_ornaments(track, lines, within) for track in tracks))
     _close_on_the_bar_line(tracks, bars, within)
 
-    struck = [_attacks(track, lines, within) for track in tracks]
-    sizes = [len(times) for _, times, _ in struck]
-    which, times, merging = (np.concatenate(column) for column in zip(*struck))
-    attacks = Attacks(
-        np.repeat(np.arange(len(tracks)), sizes), times, merging, np.repeat([t.drums for t in tracks], sizes)
-    )
-    counts = [len(track.start) for track in tracks]
-    which += np.repeat(np.cumsum(sizes) - sizes, counts)
-
-    lilts = hear_lilts(times, bars)
+    attacks, which = _all_attacks(tracks, lines, within)
+    lilts = hear_lilts(attacks.time, bars)
     bar = locate(np.array([each.start for each in bars]), lines)[0]
-    quarters = Quarters(lines, np.array([lilt.setting for lilt in lilts])[bar], np.array([x.late for x in lilts])[bar])
+    settings, lates = np.array([lilt.setting for lilt in lilts]), np.array([lilt.late for lilt in lilts])
+    quarters = Quarters(lines, settings[bar], lates[bar])
     reading = read_figures(attacks, quarters, precision)
 
-    onset = reading.onset[which]
-    end = np.where(attacks.drums[which], onset, np.concatenate([track.end for track in tracks]) - reading.lag[which])
-    grids = (attacks.track * len(lines) + reading.quarter, reading.grid)
-    duration = write_ends(onset, end, attacks.track[which], grids, quarters, within) - onset
-    cuts = np.cumsum(counts)[:-1]
+    onset, end = reading.onset[which], np.concatenate([track.end for track in tracks]) - reading.lag[which]
+    held = Held(attacks.track[which], onset, end, attacks.drums[which])
+    duration = write_ends(held, Divisions(attacks.track, reading.quarter, reading.grid), quarters, within) - onset
+    cuts = np.cumsum([len(track.start) for track in tracks])[:-1]
     notes = map(_notes, tracks, np.split(onset, cuts), np.split(duration, cuts), ornaments)
     return list(notes), swing_marks(lilts, bars)
 
@@ -88,6 +82,16 @@ def _close_on_the_bar_line(tracks: Sequence[PlayedTrack], bars: Sequence[Bar], w
             track.start[closing] = line
 
 
+def _all_attacks(tracks: Sequence[PlayedTrack], lines: np.ndarray, within: float) -> tuple[Attacks, np.ndarray]:
+    """The attacks, and for each note of one track after another, which is its own."""
+    whiches, times, mergings = zip(*(_attacks(track, lines, within) for track in tracks))
+    sizes = [len(own) for own in times]
+    track = np.repeat(np.arange(len(tracks)), sizes)
+    drums = np.array([each.drums for each in tracks])[track]
+    which = np.concatenate([own + first for own, first in zip(whiches, accumulate(sizes, initial=0))])
+    return Attacks(track, np.concatenate(times), np.concatenate(mergings), drums), which
+
+
 def _attacks(track: PlayedTrack, lines: np.ndarray, within: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each note's attack, which those of a chord share. Then each attack's time and its cost of merging."""
     start, gap = track.start, np.diff(track.start)
@@ -106,9 +110,19 @@ def _attacks(track: PlayedTrack, lines: np.ndarray, within: float) -> tuple[np.n
     return which, times, merging[opens]
 
 
+def _detached(track: PlayedTrack, onset: np.ndarray, duration: np.ndarray) -> list[int]:
+    """The notes that are written much longer than they sound. One alone is an accident of touch."""
+    short = (duration >= EIGHTH) & (track.end - track.start < _STACCATO * duration)
+    chord = np.cumsum(np.diff(onset, prepend=onset[0]) != 0)
+    all_short = np.r_[False, np.bincount(chord, ~short) == 0, False]
+    return np.flatnonzero((all_short[1:-1] & (all_short[:-2] | all_short[2:]))[chord]).tolist()
+
+
 def _notes(track: PlayedTrack, onset: np.ndarray, duration: np.ndarray, ornaments: dict[int, Ornament]) -> list[Note]:
     columns = (as_times(onset), track.pitch.tolist(), as_times(duration), track.velocity.tolist(), track.gain.tolist())
     notes = list(map(Note, *columns))
+    for k in [] if track.drums else _detached(track, onset, duration):
+        notes[k] = Note(*notes[k][:5], marks=("staccato",))
     for k, (marks, graces) in ornaments.items():
         notes[k] = notes[k]._replace(marks=marks, graces=graces)
     return without_overlaps(notes)
