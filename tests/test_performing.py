@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import parse_song
+from arrange_cli.music.instruments import DRUMS
 from arrange_cli.music.song import Bar, Chord, Key, Note, NoteMark, Song, Track, exact, without_overlaps
 
 BARS = [Bar(48 * k, 48) for k in range(4)]
@@ -53,6 +54,11 @@ def test_an_ornament_follows_the_key_and_the_chord():
     assert strokes(piece(trill, keys=[Key(0, 2)]))[1][2] == 66
     assert strokes(piece(trill, Note(12, 66, 12), keys=[]))[1][2] == 66
     assert strokes(piece(Note(0, 69, 12, marks=("mordent",)), chords=[Chord(0, 48, 4, (0, 4, 7), 4)]))[1][2] == 68
+
+
+def test_a_trill_on_a_drum_is_a_roll():
+    roll = replace(piece(), tracks=[Track("", DRUMS, [Note(0, 38, 12, marks=("trill",))])])
+    assert [pitch for _, _, pitch, _ in strokes(roll)] == [38] * 8
 
 
 def test_grace_notes_take_their_time_from_the_note_before():

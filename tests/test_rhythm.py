@@ -6,8 +6,10 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from building import conductor, metre, part, read, tempo
+from hypothesis import given
+from hypothesis import strategies as st
 
-from arrange_cli.music.song import Bar, Feel, Note, Song, Track
+from arrange_cli.music.song import Bar, Feel, Note, Song, Track, without_overlaps
 from arrange_cli.rhythm.feel import feel_of
 
 SCALE = [60, 62, 64, 65, 67, 69, 71, 72, 74, 76]
@@ -225,3 +227,18 @@ def shake(pitches, step):
 )
 def test_ornaments_become_marks_on_plain_notes(notes, written):
     assert in_a_phrase(notes) == written
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 3000), st.integers(0, 900), st.integers(58, 66)), min_size=1, max_size=40),
+    st.sampled_from([(4, 4), (7, 8), (6, 8), (5, 16), (13, 32)]),
+)
+def test_any_playing_gives_orderly_notes_near_their_attacks(rows, signature):
+    played = [(start / 40, length / 40, pitch) for start, length, pitch in rows]
+    song = song_of(played, pulse=False, head=[tempo(100), metre(*signature)])
+    notes = song.tracks[0].notes
+    assert notes == without_overlaps(notes)
+    assert all(note.onset >= 0 and note.duration > 0.3 and note.end <= song.bars[-1].end for note in notes)
+    assert all((note.onset * 40040 * 12) % 1 == 0 for note in notes)
+    starts = song.timeline.to_grid([start for start, _, _ in rows])
+    assert all(np.abs(starts - float(note.onset)).min() < 6 for note in notes)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 from building import GS_RESET, chunks, control, events_of, expected, meta, music, read, sysex
 
+from arrange_cli.files.midi.tuning import retuned
 from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import parse_song
 from arrange_cli.music.song import Key, Note, Track
@@ -43,6 +44,14 @@ def moved(*shifts):
 def test_a_key_shift_moves_one_track_and_not_the_key(shift):
     song = tuned(message(shift))
     assert (music(song), song.keys) == (moved(-3, 0, 0, 0), [Key(0, 2)])
+
+
+def test_notes_are_retuned_for_a_player_that_ignores_the_messages():
+    song = tuned(*UP_TWO["GS master"], message("43104c0800083d"))
+    plain = [
+        [(t, bytes(m.bytes())) for t, m in chunk if m.type != "sysex"] for chunk in retuned(song.timeline.chunks, 480)
+    ]
+    assert music(read(plain)) == music(song) == moved(-1, 2, 2, 0)
 
 
 def test_a_reset_ends_a_transposition():

@@ -14,6 +14,7 @@ from arrange_cli.music.song import Key, Note, Piece, Time
 
 _SHAKE, _GRACE, _SPREAD = 0.075, 0.055, 0.04  # seconds from note to note
 _SHAKE_STEPS = (0.5, 0.75, 1, 1.5, 2)  # in ticks
+_ORNAMENTS = {"trill", "tremolo", "turn", "mordent", "inverted-mordent"}
 _SHARE_HELD = {"staccatissimo": 0.3, "pizzicato": 0.5, "staccato": 0.5, "marcato": 0.75}
 _LOUDER = {"accent": 14, "marcato": 20}
 _SOFTER = 0.85  # the share of a note's velocity that its ornament has
@@ -28,7 +29,7 @@ class Stroke(NamedTuple):
     velocity: int
 
 
-def perform(notes: Sequence[Note], piece: Piece) -> dict[int, list[Stroke]]:
+def perform(notes: Sequence[Note], piece: Piece, *, drums: bool) -> dict[int, list[Stroke]]:
     """By index, the strokes of those notes that are not played just as they stand. The notes are in a track's order."""
     marked = [k for k, note in enumerate(notes) if note.marks or note.graces]
     if not marked:
@@ -58,7 +59,10 @@ def perform(notes: Sequence[Note], piece: Piece) -> dict[int, list[Stroke]]:
                 own = strokes.get(earlier, [_articulated(notes[earlier])])
                 own = [stroke for stroke in own if stroke.start < graces[0].start] or own
                 strokes[earlier] = [*own[:-1], own[-1]._replace(end=min(own[-1].end, graces[0].start))]
-        strokes[k] = [*graces, *_ornamented(note, main, piece, second)]
+        if _ORNAMENTS.isdisjoint(note.marks):
+            strokes[k] = [*graces, main]
+        else:  # on a drum, a trill is a roll
+            strokes[k] = [*graces, *_ornamented(note, main, (0, 0) if drums else _neighbours(note, piece), second)]
     return strokes
 
 
@@ -88,11 +92,9 @@ def _with_graces(graces: Sequence[int], main: Stroke, room: float, step: float) 
     return _run(main.start - step * len(graces), step, graces, main), main
 
 
-def _ornamented(note: Note, main: Stroke, piece: Piece, second: float) -> list[Stroke]:
+def _ornamented(note: Note, main: Stroke, neighbours: tuple[int, int], second: float) -> list[Stroke]:
     length, marks = main.end - main.start, set(note.marks)
-    if not marks & {"trill", "tremolo", "turn", "mordent", "inverted-mordent"}:
-        return [main]
-    above, below = _neighbours(note, piece)
+    above, below = neighbours
     if marks & {"trill", "tremolo"}:
         step = min(_SHAKE_STEPS, key=lambda each: abs(each - _SHAKE * second))
         count = max(round(length / step), 3 if "trill" in marks else 2)

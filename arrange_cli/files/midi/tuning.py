@@ -8,8 +8,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from arrange_cli.files.midi import sysex
-from arrange_cli.files.midi.events import Chunk, select, tick_of
-from arrange_cli.files.midi.raw_tracks import TUNING, Changes, RawTrack, RawTracks, value_at
+from arrange_cli.files.midi.events import Chunk, is_attack, select, tick_of
+from arrange_cli.files.midi.raw_tracks import TUNING, Changes, RawTrack, RawTracks, split, value_at
+from arrange_cli.files.midi.sounds import assign_programs
 from arrange_cli.music.instruments import DRUMS
 from arrange_cli.music.timeline import Lane
 
@@ -54,6 +55,25 @@ def apply_tuning(raw: RawTracks) -> Changes:
     for track, own in zip(pitched, shifts):
         track.notes[:, 2] = np.clip(track.notes[:, 2] + shift_at(own, track.notes[:, 0]), 0, 127)
     return _shared(pitched, shifts)
+
+
+def retuned(chunks: list[Chunk], resolution: int) -> list[Chunk]:
+    """The chunks with their notes moved as their system-exclusive messages say, for a player that passes over those."""
+    if all(sysex.master_tuning(m) is None and not sysex.key_shift(m) for _, m in select(chunks, "sysex")):
+        return chunks
+    raw = split(chunks, resolution)
+    assign_programs(raw)
+    master, key_shifts = master_shift(raw.others), _key_shifts(raw)
+    moved = {}
+    for track in (track for track in raw.sounding if track.program != DRUMS):
+        notes = select([track.source.events], "note_on", "note_off")
+        shifts = shift_at([master, key_shifts.get(track.source.lane, [])], np.array([tick for tick, _ in notes]))
+        struck: dict[int, int] = {}
+        for (_, message), by in zip(notes, shifts.tolist()):
+            if is_attack(message):
+                struck[message.note] = min(max(message.note + by, 0), 127)
+            moved[id(message)] = message.copy(note=struck.get(message.note, message.note))
+    return [[(tick, moved.get(id(message), message)) for tick, message in chunk] for chunk in chunks]
 
 
 def _shared(tracks: list[RawTrack], shifts: list[list[Changes]]) -> Changes:

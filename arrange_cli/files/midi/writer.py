@@ -140,7 +140,8 @@ def _set_up(part: Part, channel: int, resets: list[int]) -> Chunk:
 def _performance(part: Part, channel: int, song: Piece, master: Changes) -> Chunk:
     """At one tick, releases come first, then the pedal, then words and attacks."""
     line = timeline_of(song)
-    strokes, records = strokes_of(without_overlaps(note for note in part.notes if 0 <= note.pitch < 128), song, line)
+    notes = without_overlaps(note for note in part.notes if 0 <= note.pitch < 128)
+    strokes, records = strokes_of(notes, song, line, drums=part.drums)
     if not part.drums:  # a master transposition stays for the copied tracks, and brings these to pitch
         strokes[:, 2] -= shift_at([master], strokes[:, 0])
     rows = [row for row in strokes.tolist() if 0 <= row[2] < 128]

@@ -32,9 +32,9 @@ _RECORD = re.compile(
 _ON_TICK = 0.1
 
 
-def strokes_of(notes: Sequence[Note], piece: Piece, line: Timeline) -> tuple[np.ndarray, Chunk]:
+def strokes_of(notes: Sequence[Note], piece: Piece, line: Timeline, *, drums: bool) -> tuple[np.ndarray, Chunk]:
     """Rows of start tick, end tick, pitch and velocity in the notes' order, and the records."""
-    performed = perform(notes, piece)
+    performed = perform(notes, piece, drums=drums)
     listed: list[tuple[float | Fraction, ...]] = []
     for k, note in enumerate(notes):
         if k in performed:
