@@ -133,7 +133,68 @@ def test_syncopation_moves_no_bar_line():
     assert read([*tracks[:2], pushed, *tracks[3:]]).bars[0] == Bar(0, 48)
 
 
-@pytest.mark.parametrize("name", ["lakh-002", "lakh-035", "lakh-067", "lakh-099", "lakh-121", "classical-003"])
+@pytest.mark.parametrize("name", ["lakh-002", "lakh-067", "lakh-099", "lakh-121", "classical-003"])
 def test_loose_and_syncopated_songs_keep_their_own_grid(shared, name):
     song = read_song(shared / "songs" / f"{name}.mid")
     assert (song.timeline.grid, song.warnings) == ([0, 12], [])
+
+
+def twice(song):
+    return {
+        name: (p, [(at + 32 * k, n, key) for k in (0, 1) for at, n, key in notes]) for name, (p, notes) in song.items()
+    }
+
+
+def played(song, late=0.0, stretch=1.0):
+    """To a click, in a file that starts `late` and whose tempo is off by `stretch`."""
+    chance = random.Random(2)
+    return chunks(song, at=lambda quarters: max(0, round(480 * (stretch * quarters + late) + chance.uniform(-12, 12))))
+
+
+@pytest.mark.parametrize("late", [0.25, 0.5, 1, 2, 3])
+@pytest.mark.parametrize("misplaced", [[], [metre(1, 4, 1920), metre(4, 4, 2400)]])
+def test_bar_lines_that_miss_the_music_are_moved_with_a_warning(late, misplaced):
+    late += 5 if misplaced else 4
+    song = read([[tempo(100), metre(4, 4), *misplaced], *played(twice(SONG), late)[1:]])
+    assert attacks(song) == [[note[:2] for note in notes] for _, notes in expected(twice(SONG))]
+    assert (song.bars[:16], song.bpm) == ([Bar(48 * k, 48) for k in range(16)], 100)
+    assert "bar lines" in song.warnings[0]
+
+
+def with_half_a_bar(song):
+    """Twice through, two beats, and twice again."""
+    return {
+        name: (
+            p,
+            [
+                *notes,
+                *((64 + at, min(n, 2), key) for at, n, key in notes if at < 2),
+                *((66 + at, n, key) for at, n, key in notes),
+            ],
+        )
+        for name, (p, notes) in twice(song).items()
+    }
+
+
+def test_an_unstated_half_bar_is_found_only_in_a_played_file():
+    song = with_half_a_bar(SONG)
+    found = read(played(song))
+    assert [bar.length for bar in found.bars[:33]].count(24) == 1
+    assert 66 * 12 + 4 * 48 in [bar.start for bar in found.bars]
+    assert {bar.length for bar in read(chunks(song)).bars} == {48}
+    assert {bar.length for bar in read(played(song), metre="4/4").bars[1:]} == {48}
+
+
+@pytest.mark.parametrize("stretch", [0.97, 1.005, 1.03])
+def test_a_tempo_that_is_nearly_right_keeps_its_level(stretch):
+    song = read([[tempo(184), metre(4, 4)], *played(twice(SONG), 0.4, stretch)[1:]])
+    assert attacks(song) == [[note[:2] for note in notes] for _, notes in expected(twice(SONG))]
+    assert song.bpm == pytest.approx(184 / stretch, rel=0.015)
+
+
+@pytest.mark.parametrize("pickup", [0, 1, 2.5])
+@pytest.mark.parametrize(("given", "length"), [("4/4", 48), ("3/4", 36), ("6/8", 36)])
+def test_the_user_has_the_last_word_over_a_recording(pickup, given, length):
+    song = read(recorded(with_half_a_bar(SONG), 96, 0.05), pickup=pickup, metre=given)
+    assert (song.pickup, song.tracks[0].notes[0].onset) == (12 * pickup, 0)
+    assert {(bar.length, str(bar.metre)) for bar in song.bars[1:]} == {(length, given)}

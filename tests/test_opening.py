@@ -69,3 +69,32 @@ def test_an_output_keeps_the_silence():
     before, after = ([t for t, e in events_of(data)[1] if e[0] == 0x90] for data in (source, output))
     assert after == before
     assert parse_song(output, "again.mid").bars == song.bars
+
+
+def counted_in(song, clicks):
+    program, notes = song.get("Drums", (128, []))
+    return song | {"Drums": (program, [*clicks, *notes])}
+
+
+@pytest.mark.parametrize("song", [SONG, {name: SONG[name] for name in ("Tune", "Piano")}])
+@pytest.mark.parametrize("beats", [(-4, -3, -2, -1), (-8, -6, -4, -3, -2, -1)])
+@pytest.mark.parametrize("key", [37, 42])
+def test_a_count_in_leaves_the_score(song, beats, key):
+    found = read(delayed(8, counted_in(song, [(beat, 0.25, key) for beat in beats])))
+    assert (len(found.bars), music(found), found.warnings) == (8, expected(song), [])
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [[(k / 2 - 4, 0.25, 42) for k in range(8)], [(k - 4, 0.25, 38 if k % 2 else 36) for k in range(4)]],
+    ids=["hi-hat eighths", "kick and snare"],
+)
+def test_a_drum_introduction_stays(opening):
+    song = counted_in(SONG, opening)
+    assert music(read(delayed(8, song))) == expected(song, late=4)
+
+
+def test_bars_in_thirty_seconds_do_not_drift():
+    notes = [((13 * bar + at) / 8, length / 8, 60 + at) for bar in range(8) for at, length in ((0, 4), (4, 2), (6, 7))]
+    song = read([[tempo(120), metre(13, 32)], part("Tune", 73, notes, 0)])
+    assert ([bar.length for bar in song.bars[:8]], song.warnings) == ([19, 20] * 4, [])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,21 +13,36 @@ from arrange_cli.music.metre import COMMON_TIME, QUARTER, SIXTEENTH, Metre
 from arrange_cli.music.timeline import follow
 from arrange_cli.rhythm import beats
 from arrange_cli.rhythm.accents import Accents, PlayedNotes, accents
-from arrange_cli.rhythm.barlines import find_downbeats, unmarked_pickup
+from arrange_cli.rhythm.barlines import NO_TRUST, Trust, find_bars, likeliest_metre
 from arrange_cli.rhythm.bars import (
     TimeSignature,
     check_length,
+    check_pickup,
     corrected_signatures,
     lay_bars,
     marks_bars,
     quarters,
+    usual_metre,
     with_pickup,
 )
+from arrange_cli.rhythm.networks import bar_odds, beat_odds
 from arrange_cli.rhythm.opening import EARLY, first_note, score_start, signatures_from
 
 _UNTOLD = [TimeSignature(0, COMMON_TIME)]  # what a program writes when nobody has told it anything
+_UNTOLD_BPM = 120
+_GUESSES = [COMMON_TIME, Metre(3, 4)]
 _FEWEST_ATTACKS = 12  # with fewer, there is no pulse to hear
-_PLAINLY_LATE = 1.5  # a lag from here on is no band's feel: the stated bar lines mean nothing
+_SLACK = 0.5  # ticks by which a whole band may push or drag
+_WRITTEN = Trust(3.0, math.inf, 8.0)  # the notes are exactly on the grid
+_BAND = Trust(2.0, 2.0, 8.0)  # they are played, with drums
+_NO_DRUMS = Trust(3.0, 4.0, 8.0)
+_SHIFTED = Trust(0.3, 0.5, 2.0)  # they all lie beside the grid
+_CAREFUL = 1.5  # what a bar line gains in a file that states changes of metre
+_MOST_TEMPOS = 3  # that are tried, besides the file's
+_NEAR_TEMPO, _TRUST_TEMPO = 0.06, 3.0  # a heard tempo so near the file's gains these log odds
+_SLOW_BPM, _TOO_SLOW = 66, 3.0  # and one that is slower loses these an octave: a waltz is not counted in bars
+_ROOM = 2  # bars by which a tracked grid starts ahead of the file
+_CORRECTIONS = "(--metre and --pickup correct them)"
 
 
 class Clock(NamedTuple):
@@ -49,152 +65,188 @@ class Barring:
     count_in: float = 0.0  # the notes before this time are clicks, and no part of the score
 
 
+class _Beats(NamedTuple):
+    """Beats that were tracked, and what is heard on the grid that they make."""
+
+    grid: np.ndarray
+    times: np.ndarray
+    bpm: float
+    line_odds: np.ndarray
+    tempo_odds: float
+
+
 def bar_song(
-    played: PlayedNotes,
-    clock: Clock,
-    stated: list[TimeSignature],
-    pickup: int | None,
-    metre: Metre | None,
-    *,
-    count_in: bool = False,
+    played: PlayedNotes, clock: Clock, stated: list[TimeSignature], pickup: int | None, metre: Metre | None
 ) -> Barring:
     """`stated` are the file's metres, if any. `pickup` and `metre` are the user's, and are not questioned."""
-    first = first_note(played) if count_in else float(played.start.min())
-    music = PlayedNotes(*(column[played.start >= first - EARLY] for column in played))
+    first = first_note(played)
+    music = played.where(played.start >= first - EARLY)
     barring = _barring(music, clock, stated, pickup, metre)
     if (pickup is not None or metre) and np.array_equal(barring.grid, barring.times):
         barring.restated = barring.signatures
     if len(music.start) < len(played.start):
         barring.count_in = first - EARLY
-    entry, last = follow([music.start.min(), music.end.max()], barring.times, barring.grid)
-    start = score_start(barring.signatures, max(entry, 0), pickup)
+    entry, last = follow([music.start.min(), music.end.max()], barring.times, barring.grid).clip(min=0)
+    start = score_start(barring.signatures, entry, pickup)
     if last <= lay_bars(barring.signatures, start + 1)[-1].end:  # a pickup needs a bar to lead to
-        start = score_start(barring.signatures, max(entry, 0), 0)
+        start = score_start(barring.signatures, entry, 0)
     if start:
         barring.signatures = signatures_from(barring.signatures, start)
-        grid = np.r_[start, barring.grid[barring.grid > start]]
-        grid = grid if len(grid) > 1 else np.r_[start, start + QUARTER]
-        barring.grid, barring.times = grid - start, follow(grid, barring.grid, barring.times)
+    barring.grid, barring.times = _from_tick(start, barring.grid, barring.times)
     return barring
 
 
 def _barring(
     played: PlayedNotes, clock: Clock, stated: list[TimeSignature], pickup: int | None, metre: Metre | None
 ) -> Barring:
+    """The grid may start well before the first note."""
     heard = accents(played)
-    unbarred = bool(stated) and not marks_bars(stated)
-    if len(heard.time) >= _FEWEST_ATTACKS:
-        known = metre or (stated[0].metre if len(stated) == 1 and stated != _UNTOLD and not unbarred else None)
-        lag = 0.0 if beats.is_exact(played.start) else beats.grid_lag(heard)
-        lost = lag is None or _under_false_tempo(heard, clock, known or COMMON_TIME)
-        if lost and (tracked := _tracked(played, clock, known, pickup, loose=lag is None)):
-            return tracked
-        lag = lag or 0.0
-        if abs(lag) >= _PLAINLY_LATE or (unbarred and not metre):
-            return _shifted(heard, lag, known, pickup)
-        return _as_stated(heard, lag, stated, pickup, metre)
-    return _as_stated(heard, 0.0, [] if unbarred else stated, pickup, metre)
+    told = stated if marks_bars(stated) else []
+    if len(heard.time) < _FEWEST_ATTACKS or any(each.metre.fine for each in told):
+        return _on_file_grid(heard, None, 0.0, told, pickup, metre, exact=True)
+    moments = np.linspace(heard.time[0], heard.time[-1], 65)
+    bpm = float(np.median(np.diff(moments) / np.diff(follow(moments, *clock)))) * 60 / QUARTER
+    known = metre or (usual_metre(lay_bars(told, math.ceil(heard.time[-1]))) if told not in ([], _UNTOLD) else None)
+    exact = beats.is_exact(played.start)
+    untold_tempo = np.allclose(clock.seconds * beats.A_SECOND, clock.times)
+    if exact and not (untold_tempo and told in ([], _UNTOLD) and beats.skips_beats(heard.time)):
+        return _on_file_grid(heard, bpm, 0.0, told, pickup, metre, exact=True)
+    attacks, usual = beats.Attacks(heard.time, beat_odds(heard)), known or COMMON_TIME
+    lag = 0.0 if exact else beats.grid_lag(attacks)
+    # Notes in strict time can fit the grid of 120 bpm by arithmetic: at 90, sixteenths are triplets.
+    if lag is None or (untold_tempo and beats.has_other_pulse(attacks, usual.pulse, usual.length)):
+        found = _tracked(played, bpm, known, tempo_told=not untold_tempo)
+        if found and not _follows_file(found) and (lag is None or found.tempo_odds > bar_odds(heard, bpm)[1]):
+            return _on_beats(found, heard.time[0], told if _is_near(found.bpm, bpm) else [], known, pickup, metre)
+    return _on_file_grid(heard, bpm, lag or 0.0, told, pickup, metre, exact=exact)
 
 
-def _as_stated(
-    heard: Accents, lag: float, stated: list[TimeSignature], pickup: int | None, metre: Metre | None
+def _on_file_grid(
+    heard: Accents,
+    bpm: float | None,
+    lag: float,
+    told: list[TimeSignature],
+    pickup: int | None,
+    metre: Metre | None,
+    *,
+    exact: bool,
 ) -> Barring:
-    barring = Barring(_UNTOLD)
-    if lag:
-        barring.grid, barring.times = _from_zero(barring.grid, barring.times + lag)
-        heard = heard._replace(time=heard.time - lag)
-    if not stated and not metre:
-        on_beats = heard.near(np.arange(0, heard.time[-1] + 1, QUARTER), heard.bar)
-        count = find_downbeats(on_beats, (4, 3), bias=1.5)[0] if len(heard.time) >= _FEWEST_ATTACKS else 4
-        barring.signatures = [TimeSignature(0, Metre(count, 4))]
-        barring.warnings.append(f"the file states no valid metre; assuming {count}/4 (--metre corrects it)")
-    barring.signatures = corrected_signatures(stated or barring.signatures, heard.time[0], pickup, metre)
-    if pickup is None and len(barring.signatures) == 1:
-        usual = barring.signatures[0].metre
-        # Silent bars that were counted in a wrong metre do not end on a bar line of the right one.
-        doubtful = heard.time[0] > usual.length and barring.signatures != (stated or _UNTOLD)
-        if found := unmarked_pickup(heard, usual, doubtful=doubtful):
-            barring.signatures = with_pickup(barring.signatures, found)
-            barring.warnings.append(
-                f"the accents put the bar lines {quarters(found)} later than the file does (--pickup corrects it)"
-            )
+    """The file's tempo stays. Without a `bpm`, there is too little to hear."""
+    barring = Barring(told)
+    shifted = abs(lag) >= _SLACK
+    if shifted:
+        barring.times = barring.times + lag
+    heard = heard._replace(time=heard.time - lag)
+    first = max(float(heard.time[0]), 0)
+    odds = bar_odds(heard, bpm)[0] if bpm else None
+    if not told and not metre:
+        guess = COMMON_TIME if odds is None else likeliest_metre(odds, _GUESSES)
+        barring.signatures = [TimeSignature(0, guess)]
+        barring.warnings.append(f"the file states no valid metre; assuming {guess} (--metre corrects it)")
+    stated = barring.signatures = corrected_signatures(barring.signatures, first, pickup, metre)
+    changes = stated[-1].onset > first + 2 * stated[-1].metre.length
+    placed = first > lay_bars(stated, round(first) + 1)[-1].start + EARLY  # after a rest that someone counted
+    if odds is None or pickup is not None or (exact and (changes or (placed and not heard.has_drums))):
+        return barring
+    # Silent bars that were counted in another metre do not end on a bar line of this one.
+    recounted = first > stated[0].metre.length and stated != (told or _UNTOLD)
+    trust = _SHIFTED if shifted or recounted else _WRITTEN if exact else _BAND if heard.has_drums else _NO_DRUMS
+    trust = trust._replace(apart=math.inf if exact or metre else trust.apart + _CAREFUL * changes)
+    barring.signatures = find_bars(odds, first, stated, trust)
+    if barring.signatures != stated:
+        barring.warnings.append(_moved(stated, barring.signatures, first, SIXTEENTH * len(odds)))
     return barring
 
 
-def _under_false_tempo(heard: Accents, clock: Clock, metre: Metre) -> bool:
-    """Notes in strict time can fit the grid of the default 120 bpm by arithmetic: at 90, sixteenths are triplets."""
-    if not np.allclose(clock.seconds * beats.A_SECOND, clock.times):
-        return False
-    return beats.has_other_pulse(heard, beats.beat_period(heard), metre.pulse, metre.length)
+def _moved(stated: list[TimeSignature], found: list[TimeSignature], first: float, end: int) -> str:
+    old, new = ([bar.start for bar in lay_bars(each, end) if bar.start > first + EARLY] for each in (stated, found))
+    shifts = {line - old[k] for line, k in zip(new, np.searchsorted(old, new, "right") - 1) if k >= 0}
+    if len(shifts) == 1 and 0 not in shifts:
+        return f"the accents put the bar lines {quarters(shifts.pop())} later than the file does (--pickup corrects it)"
+    moved = len(set(new) - set(old))
+    return f"the file's bar lines do not all fit its notes; {moved} of {len(new)} follow the accents {_CORRECTIONS}"
 
 
-def _shifted(heard: Accents, lag: float, metre: Metre | None, pickup: int | None) -> Barring:
-    beat = metre.pulse if metre else QUARTER
-    starts = [np.arange(lag + shift - 2 * beat, heard.time[-1] + beat, beat) for shift in range(0, beat, 6)]
-    times = max(starts if beat != QUARTER else starts[:1], key=lambda each: heard.near(each, heard.beat).sum())
-    barring = _on_beats(times, heard.near(times, heard.bar), heard.time[0], metre, pickup)
-    barring.warnings.append(f"the file's bar lines do not fit its notes; {_found(barring)}")
-    return barring
-
-
-def _tracked(
-    played: PlayedNotes, clock: Clock, metre: Metre | None, pickup: int | None, *, loose: bool
-) -> Barring | None:
-    """None if the notes are only `loose`, and the beats that are heard turn out to be the file's."""
-    units = clock.seconds * beats.A_SECOND
-    timed = played._replace(start=follow(played.start, clock.times, units), end=follow(played.end, clock.times, units))
-    check_length(int(timed.start.max() / (8 * QUARTER)))
-    heard = accents(timed)
+def _tracked(played: PlayedNotes, bpm: float, metre: Metre | None, *, tempo_told: bool) -> _Beats | None:
+    """The beats at the likeliest of a few tempos. `bpm` is the file's, which is often nearly right if it was told."""
+    scale = _UNTOLD_BPM / bpm
+    check_length(int(scale * played.start.max() / (8 * QUARTER)))
+    heard = accents(played.retimed(lambda times: scale * times))
     if len(heard.time) < _FEWEST_ATTACKS:
         return None
-    found = beats.track_beats(heard, beats.beat_period(heard))
-    times = follow(found, units, clock.times)
-    on_eighths = np.abs((times + 3) % 6 - 3) < 1.5
-    if len(found) < 4 or (loose and on_eighths.mean() > 0.8):
-        return None
-    barring = _on_beats(times, heard.near(found, heard.bar), played.start.min(), metre, pickup)
-    beat = metre.pulse if metre else QUARTER
-    barring.bpm = float(round(60 * beats.A_SECOND / np.median(np.diff(found)) * beat / QUARTER))
-    barring.warnings.append(
-        f"the notes do not follow the file's tempo; at about {barring.bpm:g} bpm, {_found(barring)}"
-    )
-    return barring
+    attacks = beats.Attacks(heard.time, beat_odds(heard))
+    beat = metre.beat if metre else QUARTER
+    periods = beats.beat_periods(attacks)[:_MOST_TEMPOS]
+    if tempo_told and 30 <= bpm * QUARTER / beat <= 300:
+        periods.insert(0, scale * beat)
+    tried: list[_Beats] = []
+    for period in periods:
+        times = beats.track_beats(attacks, period) / scale
+        if len(times) < 4:
+            continue
+        grid = beat * (np.arange(len(times)) + round(times[0] / beat)) + _ROOM * (metre or COMMON_TIME).length
+        tempo = float(bpm * beat / np.median(np.diff(times)))
+        line_odds, tempo_odds = bar_odds(accents(played.retimed(partial(follow, xs=times, ys=grid))), tempo)
+        tempo_odds -= _TOO_SLOW * max(math.log2(_SLOW_BPM / tempo), 0)
+        confirmed = tempo_told and _is_near(tempo, bpm)
+        tried.append(_Beats(grid, times, tempo, line_odds, tempo_odds + _TRUST_TEMPO * confirmed))
+        if confirmed and tempo_odds > 0:
+            break
+    return max(tried, key=lambda each: each.tempo_odds, default=None)
 
 
-def _found(barring: Barring) -> str:
-    metre = barring.signatures[0].metre
-    return (
-        f"bars of {metre.numerator}/{metre.denominator} were found from the accents (--metre and --pickup correct them)"
-    )
+def _is_near(heard_bpm: float, bpm: float) -> bool:
+    return abs(math.log(heard_bpm / bpm)) < _NEAR_TEMPO
+
+
+def _follows_file(found: _Beats) -> bool:
+    """Whether the notes were only loose, and the beats that are heard turn out to be the file's."""
+    return bool(np.mean(np.abs((found.times + 3) % 6 - 3) < 1.5) > 0.8 and abs(np.diff(found.times).mean() - 12) < 0.5)
 
 
 def _on_beats(
-    times: np.ndarray, strength: np.ndarray, first: float, metre: Metre | None, pickup: int | None
+    found: _Beats,
+    opening: float,
+    told: list[TimeSignature],
+    known: Metre | None,
+    pickup: int | None,
+    metre: Metre | None,
 ) -> Barring:
-    """Bars over the beats at `times`. The grid starts at the `first` note, and a `pickup` counts from there."""
-    beat = metre.pulse if metre else QUARTER
-    grid = np.arange(len(times)) * float(beat)
-    place = float(follow(first, times, grid))
-    unit = SIXTEENTH if pickup is None else math.gcd(pickup, beat)
-    opening = unit * math.floor((place + 1.2) / unit)
-    skipped = max(opening // beat, 0)
-    count, lines = find_downbeats(strength[skipped:], (max(metre.length // beat, 1),) if metre else (4, 3))
-    usual = metre or Metre(count, 4)
-    if pickup is not None:
-        signatures = corrected_signatures([TimeSignature(0, usual)], 0, pickup, None)
+    """Bars over tracked beats. `opening` is the time of the first note, from which a `pickup` counts."""
+    first = float(follow(opening, found.times, found.grid))
+    usual = known or likeliest_metre(found.line_odds, _GUESSES)
+    signatures, trust = [TimeSignature(0, usual)], NO_TRUST
+    if pickup is None:
+        if len(told) > 1 and not metre:
+            signatures = [told[0], *(TimeSignature(onset + _ROOM * usual.length, each) for onset, each in told)]
+            trust = Trust(0, _SHIFTED.apart, 0)
+        signatures = find_bars(found.line_odds, first, signatures, trust)
     else:
-        onsets = [(line + skipped) * beat - opening for line in lines]
-        signatures = [TimeSignature(0, usual)]
-        for onset, stop in zip(onsets, [*onsets[1:], onsets[-1] + usual.length]):
-            if onset > 0:
-                metre = usual._replace(numerator=(stop - onset) * usual.numerator // usual.length)
-                signatures.append(TimeSignature(onset, metre))
-    return Barring(signatures, *_from_zero(grid - opening, times))
+        check_pickup(pickup, usual)
+        unit = math.gcd(pickup, usual.beat)
+        line = unit * math.floor((first + EARLY) / unit) + pickup
+        signatures = find_bars(
+            found.line_odds, line, with_pickup(signatures, line % usual.length), Trust(0, 0, math.inf)
+        )
+    grid = found.grid
+    if metre:  # a bar of another length is then a slip of the tracker's, or of the player's
+        lines = [bar.end for bar in lay_bars(signatures, int(grid[-1]) + 2 * metre.length)]
+        grid = follow(grid, [lines[0] - metre.length, *lines], lines[0] + metre.length * np.arange(-1, len(lines)))
+        signatures = with_pickup(signatures[:1], lines[0] % metre.length)
+    warning = (
+        f"the notes do not follow the file's tempo; at about {found.bpm:.0f} bpm, "
+        f"bars of {usual} were found from the accents {_CORRECTIONS}"
+    )
+    return Barring(signatures, grid, found.times, float(round(found.bpm)), [warning])
 
 
-def _from_zero(grid: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The same points from grid tick 0 on. Should that lie before the file starts, the first ticks are squeezed."""
-    points = np.unique(np.r_[np.arange(0, 2 * QUARTER, SIXTEENTH), grid[grid > 0]])
-    at = follow(points, grid, times)
-    kept = (points > 0) & (at > max(at[0], 0.5))
-    return np.r_[0, points[kept]], np.r_[max(at[0], 0), at[kept]]
+def _from_tick(start: int, grid: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The points from `start` on, which becomes tick 0. Should it lie before the file, the first ticks are squeezed."""
+    points = np.unique(np.r_[start, grid[grid > start]])
+    if len(points) < 2:
+        points = np.r_[start, start + QUARTER]
+    if follow(start, grid, times) < 0:
+        points = np.unique(np.r_[start + np.arange(0, 2 * QUARTER, SIXTEENTH), points])
+        beyond = math.ceil(follow(1.0, times, grid))
+        points = np.r_[start, np.unique(np.r_[points[points >= beyond], beyond + QUARTER, beyond + 2 * QUARTER])]
+    return points - float(start), follow(points, grid, times).clip(min=0)

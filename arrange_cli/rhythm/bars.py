@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from typing import NamedTuple
 
 from arrange_cli.errors import ArrangeError
 from arrange_cli.music.metre import QUARTER, Metre
-from arrange_cli.music.song import Bar
+from arrange_cli.music.passage import nearest_tick
+from arrange_cli.music.song import Bar, Time
 
 MOST_BARS = 5000
 
@@ -22,30 +24,39 @@ def check_length(bars: int) -> None:
         raise ArrangeError(f"the song is {bars:,} bars long; the limit is {MOST_BARS:,} bars")
 
 
+def check_pickup(pickup: int, metre: Metre) -> None:
+    if pickup >= metre.length:
+        raise ArrangeError(f"a pickup must be shorter than a bar, which in {metre} is {quarters(metre.length)}")
+
+
 def marks_bars(signatures: list[TimeSignature]) -> bool:
     """A lone 1/4 counts beats, and says nothing about bars."""
     return len(signatures) > 1 or any(metre.numerator > 1 for _, metre in signatures)
 
 
-def _bar_starts(signatures: list[TimeSignature], end: int) -> list[range]:
-    stops = [*(onset for onset, _ in signatures[1:]), end]
-    return [range(onset, min(stop, max(end, 1)), metre.length) for (onset, metre), stop in zip(signatures, stops)]
-
-
 def count_bars(signatures: list[TimeSignature], end: float) -> int:
     """Very long bars count for their time, as one bar every sixteen quarters."""
-    return max(sum(map(len, _bar_starts(signatures, round(end)))), round(end) // (16 * QUARTER))
+    last = max(round(end), 1)
+    stops = [*(onset for onset, _ in signatures[1:]), last]
+    counts = (len(range(onset, min(stop, last), metre.length)) for (onset, metre), stop in zip(signatures, stops))
+    return max(sum(counts), last // (16 * QUARTER))
 
 
 def lay_bars(signatures: list[TimeSignature], end: int) -> list[Bar]:
     """Bars from tick 0, where the first signature stands, through `end`. Each later signature starts a new bar."""
     check_length(count_bars(signatures, end))
     stops = [*(onset for onset, _ in signatures[1:]), math.inf]
-    return [
-        Bar(start, int(min(metre.length, stop - start)), *metre)
-        for (_, metre), starts, stop in zip(signatures, _bar_starts(signatures, max(end, 1)), stops)
-        for start in starts
-    ]
+    bars = []
+    line: Time = 0  # in a metre such as 13/32 it falls between the ticks, and its bar starts at the nearest
+    for (onset, metre), stop in zip(signatures, stops):
+        start, line = onset, line if onset - 1 < line < onset + 1 else onset
+        span: Time = metre.span if metre.fine and metre.length > 1 else metre.length
+        while start < min(stop, max(end, 1)):
+            line += span
+            bar_end = int(stop) if stop - line < 1 else nearest_tick(line)
+            bars.append(Bar(start, bar_end - start, *metre))
+            start = bar_end
+    return bars
 
 
 def marked_pickup(signatures: list[TimeSignature]) -> int:
@@ -68,13 +79,16 @@ def corrected_signatures(
     unit = math.gcd(pickup, QUARTER)
     line = int(first_note + 1) // unit * unit + pickup if pickup else 0
     opening = [each.metre for each in signatures if each.onset <= line][-1]
-    if pickup >= opening.length:
-        raise ArrangeError(f"a pickup must be shorter than a bar, which in {opening} is {quarters(opening.length)}")
+    check_pickup(pickup, opening)
     if not pickup:
         return with_pickup(signatures, 0)
     later = signatures[2:] if marked_pickup(signatures) else signatures[1:]
     opened = with_pickup([TimeSignature(0, opening)], line % opening.length)
     return opened + [each for each in later if each.onset > line]
+
+
+def usual_metre(bars: list[Bar]) -> Metre:
+    return Counter(bar.metre for bar in bars).most_common(1)[0][0]
 
 
 def has_pickup(bars: list[Bar]) -> bool:

@@ -39,12 +39,13 @@ def score_start(signatures: list[TimeSignature], first: float, pickup: int | Non
     if pickup is not None:
         return max(bar.end - pickup, bar.start) if pickup else bar.start
     beat = bar.metre.beat
-    if bar.length < bar.metre.length or first + EARLY < bar.start + beat:
+    line = bar.end - bar.metre.length  # a short bar counts its beats back from its end
+    entry = first - line
+    if entry + EARLY < beat:
         return bar.start
-    sixteenth = SIXTEENTH * round((first - bar.start) / SIXTEENTH)
-    if abs(first - bar.start - sixteenth) < 0.75:
-        return bar.start + sixteenth
-    return bar.start + beat * int((first + EARLY - bar.start) // beat)
+    sixteenth = SIXTEENTH * round(entry / SIXTEENTH)
+    rest = sixteenth if abs(entry - sixteenth) < 0.75 else beat * int((entry + EARLY) // beat)
+    return max(line + rest, bar.start)
 
 
 def signatures_from(signatures: list[TimeSignature], start: int) -> list[TimeSignature]:

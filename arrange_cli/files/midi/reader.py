@@ -50,10 +50,7 @@ def read_midi(data: bytes, pickup: int | None, metre: Metre | None) -> Song:
     check_length(count_bars(counted, played.end.max()))
     corrected = pickup is not None or metre is not None
     clock = _clock(raw.others, resolution)
-    if stamp and stated and not corrected:
-        barring = Barring(stated)
-    else:
-        barring = bar_song(played, clock, stated, pickup, metre, count_in=True)
+    barring = Barring(stated) if stamp and stated and not corrected else bar_song(played, clock, stated, pickup, metre)
     _drop_count_in(raw, barring.count_in / scale)
     line = Timeline(resolution, barring.grid.tolist(), (barring.times / scale).tolist(), chunks)
     line.encoding, line.key_shift = raw.encoding, key_shift
