@@ -198,3 +198,11 @@ def test_the_user_has_the_last_word_over_a_recording(pickup, given, length):
     song = read(recorded(with_half_a_bar(SONG), 96, 0.05), pickup=pickup, metre=given)
     assert (song.pickup, song.tracks[0].notes[0].onset) == (12 * pickup, 0)
     assert {(bar.length, str(bar.metre)) for bar in song.bars[1:]} == {(length, given)}
+
+
+@pytest.mark.parametrize("late", [0.17, 0.45, 1, 1.25, 2.5, 6.92])
+@pytest.mark.parametrize("pickup", [0, 1, 1.5])
+def test_the_user_s_pickup_wins_wherever_the_file_starts(late, pickup):
+    song = led_in(SONG, pickup) if pickup else SONG
+    found = read(chunks(song, at=lambda quarters: round(480 * (quarters + late))), pickup=pickup)
+    assert (found.pickup, music(found)) == (12 * pickup, expected(song))

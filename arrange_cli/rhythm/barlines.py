@@ -45,6 +45,12 @@ def likeliest_metre(odds: np.ndarray, metres: list[Metre]) -> Metre:
     return max(metres, key=fit) if len(metres) > 1 else metres[0]
 
 
+def mean_odds(odds: np.ndarray, first: float, signatures: list[TimeSignature]) -> float:
+    """How well those bar lines fit music that starts at `first`."""
+    lines = [bar.start // SIXTEENTH for bar in _bars_from(first, signatures, len(odds))]
+    return float(odds[lines].mean()) if lines else 0.0
+
+
 def find_bars(odds: np.ndarray, first: float, stated: list[TimeSignature], trust: Trust) -> list[TimeSignature]:
     """The likeliest bars, in the stated metres, for music that starts at `first`. If none moves, `stated` itself."""
     bars = _bars_from(first, stated, len(odds))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,35 +12,31 @@ from arrange_cli.music.metre import COMMON_TIME, QUARTER, SIXTEENTH, Metre
 from arrange_cli.music.timeline import follow
 from arrange_cli.rhythm import beats
 from arrange_cli.rhythm.accents import Accents, PlayedNotes, accents
-from arrange_cli.rhythm.barlines import NO_TRUST, Trust, find_bars, likeliest_metre
+from arrange_cli.rhythm.barlines import NO_TRUST, Trust, find_bars, likeliest_metre, mean_odds
 from arrange_cli.rhythm.bars import (
     TimeSignature,
-    check_length,
     check_pickup,
     corrected_signatures,
     lay_bars,
+    line_after,
     marks_bars,
     quarters,
     usual_metre,
+    with_line_after,
     with_pickup,
 )
 from arrange_cli.rhythm.networks import bar_odds, beat_odds
 from arrange_cli.rhythm.opening import EARLY, first_note, score_start, signatures_from
+from arrange_cli.rhythm.tempo import FEWEST_ATTACKS, ROOM, HeardBeats, hear_beats, is_near
 
 _UNTOLD = [TimeSignature(0, COMMON_TIME)]  # what a program writes when nobody has told it anything
-_UNTOLD_BPM = 120
 _GUESSES = [COMMON_TIME, Metre(3, 4)]
-_FEWEST_ATTACKS = 12  # with fewer, there is no pulse to hear
 _SLACK = 0.5  # ticks by which a whole band may push or drag
 _WRITTEN = Trust(3.0, math.inf, 8.0)  # the notes are exactly on the grid
 _BAND = Trust(2.0, 2.0, 8.0)  # they are played, with drums
 _NO_DRUMS = Trust(3.0, 4.0, 8.0)
 _SHIFTED = Trust(0.3, 0.5, 2.0)  # they all lie beside the grid
 _CAREFUL = 1.5  # what a bar line gains in a file that states changes of metre
-_MOST_TEMPOS = 3  # that are tried, besides the file's
-_NEAR_TEMPO, _TRUST_TEMPO = 0.06, 3.0  # a heard tempo so near the file's gains these log odds
-_SLOW_BPM, _TOO_SLOW = 66, 3.0  # and one that is slower loses these an octave: a waltz is not counted in bars
-_ROOM = 2  # bars by which a tracked grid starts ahead of the file
 _CORRECTIONS = "(--metre and --pickup correct them)"
 
 
@@ -65,16 +60,6 @@ class Barring:
     count_in: float = 0.0  # the notes before this time are clicks, and no part of the score
 
 
-class _Beats(NamedTuple):
-    """Beats that were tracked, and what is heard on the grid that they make."""
-
-    grid: np.ndarray
-    times: np.ndarray
-    bpm: float
-    line_odds: np.ndarray
-    tempo_odds: float
-
-
 def bar_song(
     played: PlayedNotes, clock: Clock, stated: list[TimeSignature], pickup: int | None, metre: Metre | None
 ) -> Barring:
@@ -91,7 +76,7 @@ def bar_song(
     if last <= lay_bars(barring.signatures, start + 1)[-1].end:  # a pickup needs a bar to lead to
         start = score_start(barring.signatures, entry, 0)
     if start:
-        barring.signatures = signatures_from(barring.signatures, start)
+        barring.signatures = signatures_from(barring.signatures, start, may_lead_in=pickup != 0)
     barring.grid, barring.times = _from_tick(start, barring.grid, barring.times)
     return barring
 
@@ -102,7 +87,7 @@ def _barring(
     """The grid may start well before the first note."""
     heard = accents(played)
     told = stated if marks_bars(stated) else []
-    if len(heard.time) < _FEWEST_ATTACKS or any(each.metre.fine for each in told):
+    if len(heard.time) < FEWEST_ATTACKS or any(each.metre.fine for each in told):
         return _on_file_grid(heard, None, 0.0, told, pickup, metre, exact=True)
     moments = np.linspace(heard.time[0], heard.time[-1], 65)
     bpm = float(np.median(np.diff(moments) / np.diff(follow(moments, *clock)))) * 60 / QUARTER
@@ -115,9 +100,9 @@ def _barring(
     lag = 0.0 if exact else beats.grid_lag(attacks)
     # Notes in strict time can fit the grid of 120 bpm by arithmetic: at 90, sixteenths are triplets.
     if lag is None or (untold_tempo and beats.has_other_pulse(attacks, usual.pulse, usual.length)):
-        found = _tracked(played, bpm, known, tempo_told=not untold_tempo)
-        if found and not _follows_file(found) and (lag is None or found.tempo_odds > bar_odds(heard, bpm)[1]):
-            return _on_beats(found, heard.time[0], told if _is_near(found.bpm, bpm) else [], known, pickup, metre)
+        found = hear_beats(played, bpm, known, tempo_told=not untold_tempo)
+        if found and (not found.on_file_grid if lag is None else found.tempo_odds > bar_odds(heard, bpm)[1]):
+            return _on_beats(found, heard.time[0], told if is_near(found.bpm, bpm) else [], known, pickup, metre)
     return _on_file_grid(heard, bpm, lag or 0.0, told, pickup, metre, exact=exact)
 
 
@@ -146,6 +131,11 @@ def _on_file_grid(
     stated = barring.signatures = corrected_signatures(barring.signatures, first, pickup, metre)
     changes = stated[-1].onset > first + 2 * stated[-1].metre.length
     placed = first > lay_bars(stated, round(first) + 1)[-1].start + EARLY  # after a rest that someone counted
+    if odds is not None and pickup == 0 and placed:
+        # The first bar opens with a rest if the file's bar lines fit, and else with the first note.
+        opened = with_line_after(stated, first, 0)
+        if mean_odds(odds, first, opened) > mean_odds(odds, first, stated) + (0 if shifted else _BAND.together):
+            barring.signatures = opened
     if odds is None or pickup is not None or (exact and (changes or (placed and not heard.has_drums))):
         return barring
     # Silent bars that were counted in another metre do not end on a bar line of this one.
@@ -167,45 +157,8 @@ def _moved(stated: list[TimeSignature], found: list[TimeSignature], first: float
     return f"the file's bar lines do not all fit its notes; {moved} of {len(new)} follow the accents {_CORRECTIONS}"
 
 
-def _tracked(played: PlayedNotes, bpm: float, metre: Metre | None, *, tempo_told: bool) -> _Beats | None:
-    """The beats at the likeliest of a few tempos. `bpm` is the file's, which is often nearly right if it was told."""
-    scale = _UNTOLD_BPM / bpm
-    check_length(int(scale * played.start.max() / (8 * QUARTER)))
-    heard = accents(played.retimed(lambda times: scale * times))
-    if len(heard.time) < _FEWEST_ATTACKS:
-        return None
-    attacks = beats.Attacks(heard.time, beat_odds(heard))
-    beat = metre.beat if metre else QUARTER
-    periods = beats.beat_periods(attacks)[:_MOST_TEMPOS]
-    if tempo_told and 30 <= bpm * QUARTER / beat <= 300:
-        periods.insert(0, scale * beat)
-    tried: list[_Beats] = []
-    for period in periods:
-        times = beats.track_beats(attacks, period) / scale
-        if len(times) < 4:
-            continue
-        grid = beat * (np.arange(len(times)) + round(times[0] / beat)) + _ROOM * (metre or COMMON_TIME).length
-        tempo = float(bpm * beat / np.median(np.diff(times)))
-        line_odds, tempo_odds = bar_odds(accents(played.retimed(partial(follow, xs=times, ys=grid))), tempo)
-        tempo_odds -= _TOO_SLOW * max(math.log2(_SLOW_BPM / tempo), 0)
-        confirmed = tempo_told and _is_near(tempo, bpm)
-        tried.append(_Beats(grid, times, tempo, line_odds, tempo_odds + _TRUST_TEMPO * confirmed))
-        if confirmed and tempo_odds > 0:
-            break
-    return max(tried, key=lambda each: each.tempo_odds, default=None)
-
-
-def _is_near(heard_bpm: float, bpm: float) -> bool:
-    return abs(math.log(heard_bpm / bpm)) < _NEAR_TEMPO
-
-
-def _follows_file(found: _Beats) -> bool:
-    """Whether the notes were only loose, and the beats that are heard turn out to be the file's."""
-    return bool(np.mean(np.abs((found.times + 3) % 6 - 3) < 1.5) > 0.8 and abs(np.diff(found.times).mean() - 12) < 0.5)
-
-
 def _on_beats(
-    found: _Beats,
+    found: HeardBeats,
     opening: float,
     told: list[TimeSignature],
     known: Metre | None,
@@ -218,16 +171,14 @@ def _on_beats(
     signatures, trust = [TimeSignature(0, usual)], NO_TRUST
     if pickup is None:
         if len(told) > 1 and not metre:
-            signatures = [told[0], *(TimeSignature(onset + _ROOM * usual.length, each) for onset, each in told)]
+            signatures = [told[0], *(TimeSignature(onset + ROOM * usual.length, each) for onset, each in told)]
             trust = Trust(0, _SHIFTED.apart, 0)
         signatures = find_bars(found.line_odds, first, signatures, trust)
     else:
         check_pickup(pickup, usual)
-        unit = math.gcd(pickup, usual.beat)
-        line = unit * math.floor((first + EARLY) / unit) + pickup
-        signatures = find_bars(
-            found.line_odds, line, with_pickup(signatures, line % usual.length), Trust(0, 0, math.inf)
-        )
+        line = line_after(first, pickup)
+        signatures = with_pickup(signatures, line % usual.length)
+        signatures = find_bars(found.line_odds, line + usual.length, signatures, Trust(0, 0, math.inf))
     grid = found.grid
     if metre:  # a bar of another length is then a slip of the tracker's, or of the player's
         lines = [bar.end for bar in lay_bars(signatures, int(grid[-1]) + 2 * metre.length)]

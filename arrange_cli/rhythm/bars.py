@@ -7,7 +7,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from arrange_cli.errors import ArrangeError
-from arrange_cli.music.metre import QUARTER, Metre
+from arrange_cli.music.metre import EIGHTH, QUARTER, SIXTEENTH, Metre
 from arrange_cli.music.passage import nearest_tick
 from arrange_cli.music.song import Bar, Time
 
@@ -76,12 +76,25 @@ def corrected_signatures(
     signatures = [TimeSignature(0, metre)] if metre else stated
     if pickup is None:
         return with_pickup(signatures, marked_pickup(stated) % metre.length) if metre else stated
-    unit = math.gcd(pickup, QUARTER)
-    line = int(first_note + 1) // unit * unit + pickup if pickup else 0
+    if pickup:
+        return with_line_after(signatures, first_note, pickup)
+    return with_pickup(signatures, 0)
+
+
+def line_after(first_note: float, pickup: int) -> int:
+    """The tick at which a pickup ends. The first note may be a little out of step."""
+    if first_note <= 1:
+        return pickup
+    end = first_note + pickup
+    eighth = EIGHTH * round(end / EIGHTH)
+    return eighth if abs(end - eighth) <= 2 else SIXTEENTH * round(end / SIXTEENTH)
+
+
+def with_line_after(signatures: list[TimeSignature], first_note: float, pickup: int) -> list[TimeSignature]:
+    """The signatures with a bar line `pickup` ticks after the first note. Later changes keep their places."""
+    line = line_after(first_note, pickup)
     opening = [each.metre for each in signatures if each.onset <= line][-1]
     check_pickup(pickup, opening)
-    if not pickup:
-        return with_pickup(signatures, 0)
     later = signatures[2:] if marked_pickup(signatures) else signatures[1:]
     opened = with_pickup([TimeSignature(0, opening)], line % opening.length)
     return opened + [each for each in later if each.onset > line]

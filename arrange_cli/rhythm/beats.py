@@ -43,11 +43,11 @@ def is_exact(start: np.ndarray) -> bool:
     """Whether the attacks were written, not played: each beat's lie on some even division of it."""
     attacks = np.unique(start)
     steps = QUARTER / _SUBDIVISIONS
-    misses = np.abs(_off(attacks[:, None], steps)) > _ROUNDING
+    misses = np.abs(off_grid(attacks[:, None], steps)) > _ROUNDING
     _, firsts, counts = np.unique((attacks + _ROUNDING) // QUARTER, return_index=True, return_counts=True)
     divided = ~np.logical_or.reduceat(misses, firsts).all(1)
     plain = np.add.reduceat(~misses[:, :2].all(1), firsts)  # two against three fits no one division
-    on_grid = np.abs(_off(attacks, SIXTEENTH)) <= _ROUNDING
+    on_grid = np.abs(off_grid(attacks, SIXTEENTH)) <= _ROUNDING
     return bool(
         np.where(divided, counts, plain).sum() >= _NEARLY_ALL * len(attacks) and on_grid.sum() > len(firsts) / 3
     )
@@ -55,7 +55,7 @@ def is_exact(start: np.ndarray) -> bool:
 
 def skips_beats(time: np.ndarray) -> bool:
     """Whether many quarter notes that have attacks have none on their beat."""
-    on_beats = np.abs(_off(time, QUARTER)) <= TOGETHER / 2
+    on_beats = np.abs(off_grid(time, QUARTER)) <= TOGETHER / 2
     return bool(on_beats.sum() < 0.8 * len(np.unique((time + TOGETHER / 2) // QUARTER)))
 
 
@@ -72,13 +72,13 @@ def grid_lag(attacks: Attacks) -> float | None:
     if abs(fits[division]) < _FIRM:
         return 0.0 if max(fit.real for fit in fits.values()) > _FIRM else None
     shifts = np.angle(fits[division]) * division / (2 * np.pi) + np.arange(0, QUARTER, division)
-    on_beat = np.array([attacks.chance[np.abs(_off(attacks.time - shift, QUARTER)) <= 1].sum() for shift in shifts])
+    on_beat = np.array([attacks.chance[np.abs(off_grid(attacks.time - shift, QUARTER)) <= 1].sum() for shift in shifts])
     on_beat[0] *= 1.5  # the benefit of the doubt
-    lag = float(_off(shifts[on_beat.argmax()], SIXTEENTH))
+    lag = float(off_grid(shifts[on_beat.argmax()], SIXTEENTH))
     return None if abs(shifts[0]) > 1 and abs(fits[division]) < _TIGHT else lag
 
 
-def _off(time: np.ndarray, step: float | np.ndarray) -> np.ndarray:
+def off_grid(time: np.ndarray, step: float | np.ndarray) -> np.ndarray:
     """The signed distance from the nearest step."""
     return (time + step / 2) % step - step / 2
 
@@ -117,7 +117,7 @@ def has_other_pulse(attacks: Attacks, beat: int, bar: int) -> bool:
     """Whether the pulse is plainly not `beat`, as when music at 90 bpm is filed under 120."""
     alike, period = _likeness(attacks), beat_periods(attacks)[0]
     found, stated = alike(period) + alike([3 * period, 4 * period]).max(), alike([beat, bar]).sum()
-    related = abs(_off(np.log2(period / beat), 1)) < 0.01
+    related = abs(off_grid(np.log2(period / beat), 1)) < 0.01
     return bool(not related and found > 0.6 and stated < 0.55 * found)
 
 

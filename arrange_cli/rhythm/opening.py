@@ -48,16 +48,13 @@ def score_start(signatures: list[TimeSignature], first: float, pickup: int | Non
     return max(line + rest, bar.start)
 
 
-def signatures_from(signatures: list[TimeSignature], start: int) -> list[TimeSignature]:
-    """The signatures of a score that starts at that tick. A short first bar is the next metre's pickup."""
+def signatures_from(signatures: list[TimeSignature], start: int, *, may_lead_in: bool) -> list[TimeSignature]:
+    """The signatures of a score that starts at that tick. A short first bar may be the next metre's pickup."""
     bar = lay_bars(signatures, start + 1)[-1]
     following = next((metre for onset, metre in signatures if onset == bar.end), bar.metre)
     later = [TimeSignature(onset - start, metre) for onset, metre in signatures if onset > bar.end]
     rest = bar.end - start
-    if rest == bar.metre.length == following.length and following == bar.metre:
+    if rest == bar.metre.length and following == bar.metre:
         return [TimeSignature(0, following), *later]
-    return [
-        TimeSignature(0, following if rest < following.length else bar.metre),
-        TimeSignature(rest, following),
-        *later,
-    ]
+    opening = following if may_lead_in and rest < following.length else bar.metre
+    return [TimeSignature(0, opening), TimeSignature(rest, following), *later]
