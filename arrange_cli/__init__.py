@@ -12,10 +12,29 @@ from typing import TYPE_CHECKING, Any
 from arrange_cli.errors import ArrangeError
 
 if TYPE_CHECKING:
-    from arrange_cli.api import Arrangement, Job, drums, load_engine, orchestrate, piano
+    from arrange_cli.api import (
+        Arrangement,
+        Assignment,
+        Hearing,
+        Job,
+        Options,
+        Plan,
+        SectionPlan,
+        analyze,
+        detokenize,
+        drums,
+        load_engine,
+        orchestrate,
+        piano,
+        read_plan,
+        tokenize,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["ArrangeError", "Arrangement", "Job", "drums", "load_engine", "orchestrate", "piano"]
+__all__ = [
+    "ArrangeError", "Arrangement", "Assignment", "Hearing", "Job", "Options", "Plan", "SectionPlan", "analyze",
+    "detokenize", "drums", "load_engine", "orchestrate", "piano", "read_plan", "tokenize",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from itertools import permutations
 
+from arrange_cli import Job
 from arrange_cli.music.song import Bar, Note, Song, Track
 
 
@@ -14,6 +15,10 @@ def song_of(*tracks, bars=8, metre=(4, 4), bpm=100, **more):
         for name, program, notes in tracks
     ]
     return Song(made, [Bar(b * length, length, *metre) for b in range(bars)], bpm, **more)
+
+
+def arrange_song(song, instruments, engine, seed=1, **options):
+    return Job(song, instruments, **options).run([seed], engine)[0].song
 
 
 def part(song, name):

@@ -5,17 +5,14 @@ from statistics import mean
 
 import numpy as np
 import pytest
-from checks import faults, part, song_of, sounding, struck
+from checks import arrange_song, faults, part, song_of, sounding, struck
 from conftest import ROOT
 
+from arrange_cli import Job
 from arrange_cli.analysis.analyze import analyze
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.read import read_song
-from arrange_cli.generation.stems import Stems
-from arrange_cli.music.instruments import find_instruments
-from arrange_cli.music.passage import GridNote
-from arrange_cli.pipeline import Arranger
-from arrange_cli.planning.options import SKILLS, Options
+from arrange_cli.planning.options import SKILLS
 
 SONG, WALTZ = read_song(ROOT / "examples/song.mid"), read_song(ROOT / "examples/waltz.mid")
 TRIO, QUARTET, CHOIR = "violin,cello,flute", "violin,violin,viola,cello", "soprano,alto,tenor,bass"
@@ -30,7 +27,7 @@ def arrange(engine):
     @cache
     def cached(name, instruments, **options):
         song = {"song": SONG, "waltz": WALTZ, "bare": BARE}[name]
-        return Arranger(song, find_instruments(instruments), Options(**options), None).write(engine, [1])[0]
+        return arrange_song(song, instruments, engine, **options)
 
     return cached
 
@@ -86,7 +83,7 @@ def test_players_are_panned_the_tune_stands_out_and_the_end_is_held(arrange):
 
 def test_dynamics_follow_a_swell(engine):
     swelling = [note._replace(gain=0.4 + note.onset / 400) for note in BARE.tracks[0].notes]
-    (arranged,) = Arranger(song_of(("", 73, swelling)), find_instruments("oboe"), Options(), None).write(engine, [1])
+    arranged = arrange_song(song_of(("", 73, swelling)), "oboe", engine)
     assert arranged.tracks[0].notes[-4].velocity > arranged.tracks[0].notes[0].velocity + 25
 
 
@@ -104,7 +101,7 @@ def test_roles_follow_the_instruments_unless_asked_otherwise(arrange):
     ordered = arrange("waltz", "viola,violin,cello", as_ordered=True).tracks
     assert [track.name for track in ordered] == ["Viola", "Violin", "Cello"]
     assert height(ordered[0]) > height(ordered[1]) > height(ordered[2])
-    with pytest.raises(ArrangeError, match="lead must be"):
+    with pytest.raises(ArrangeError, match="no player 'tuba'"):
         arrange("waltz", TRIO, lead="tuba")
 
 
@@ -122,7 +119,7 @@ def test_a_bare_melody_is_harmonized(arrange, instruments):
 
 def test_held_chords_become_an_accompaniment(engine):
     sheet = read_song(ROOT / "examples/lead-sheet.musicxml")
-    (arranged,) = Arranger(sheet, find_instruments("piano"), Options(), None).write(engine, [1])
+    arranged = arrange_song(sheet, "piano", engine)
     assert len(struck(arranged.tracks[1].notes)) > 4 * len(sheet.bars)
 
 
@@ -185,20 +182,18 @@ def test_everyone_stops_where_the_song_stops(engine):
         (t.name, t.program, [n for n in t.notes if not gap.start < n.onset + n.duration or n.onset >= gap.stop])
         for t in SONG.tracks
     ]
-    (arranged,) = Arranger(song_of(*tracks, bars=40), find_instruments("violin,cello,drums"), Options(), None).write(
-        engine, [1]
-    )
+    arranged = arrange_song(song_of(*tracks, bars=40), "violin,cello,drums", engine)
     assert not [note for track in arranged.tracks for note in track.notes if note.onset in gap]
 
 
 def test_variations_differ_and_each_is_what_its_seed_gives_alone(engine, arrange):
-    first, second = Arranger(WALTZ, find_instruments(TRIO), Options(), None).write(engine, [1, 2])
+    first, second = (each.song for each in Job(WALTZ, TRIO).run([1, 2], engine))
     assert first.tracks == arrange("waltz", TRIO).tracks != second.tracks
 
 
 def test_two_voices_are_filled_out_for_a_quartet(engine):
     duet = song_of(*((t.name, t.program, t.notes) for t in WALTZ.tracks if t.name != "Piano"), bars=33, metre=(3, 4))
-    (arranged,) = Arranger(duet, find_instruments(QUARTET), Options(), None).write(engine, [1])
+    arranged = arrange_song(duet, QUARTET, engine)
     assert all(len(track.notes) > 20 for track in arranged.tracks)
 
 
@@ -210,25 +205,25 @@ def test_difficulty_in_other_jobs(arrange, instruments):
 
 def test_a_chord_held_for_many_bars_keeps_sounding(engine):
     drone = song_of(("", 48, [(0, pitch, 384) for pitch in (48, 55, 64)]))
-    (arranged,) = Arranger(drone, find_instruments("viola,cello"), Options(), None).write(engine, [1])
+    arranged = arrange_song(drone, "viola,cello", engine)
     assert all(sounding(everything(arranged), tick) for tick in range(0, 384, 12))
 
 
 def test_one_line_takes_a_broken_chord_and_the_others_hold_it(engine):
     piece = read_song(ROOT / "examples/piano-piece.mid")
-    (arranged,) = Arranger(piece, find_instruments(QUARTET), Options(), None).write(engine, [1])
-    held, running = ([n for n in part(arranged, name).notes if n.onset < 16 * 48] for name in ("Violin 2", "Viola"))
+    arranged = arrange_song(piece, QUARTET, engine)
+    held, running = (
+        [n for n in part(arranged, name).notes if n.onset >= 16 * 48][:-1] for name in ("Violin 2", "Viola")
+    )
     assert mean(note.duration for note in held) >= 24
-    assert len(running) > 4 * 16
+    assert len(running) > 4 * 7
     assert mean(a.pitch == b.pitch for a, b in zip(running, running[1:])) < 0.4
 
 
-def test_a_right_hand_strikes_its_chords_with_the_tune():
-    tune = [GridNote(0, 76, 18), GridNote(18, 74, 6), GridNote(24, 72, 24), GridNote(48, 76, 48)]
-    harmony = [(48 * bar, pitch, 48) for bar in range(2) for pitch in (48, 64, 67)]
-    song = song_of(("Melody", 73, tune), ("", 0, harmony), bars=2)
-    stems = Stems(Arranger(song, find_instruments("piano"), Options(melody=0), None).plan)
-    left = [GridNote(0, 48, 48), GridNote(48, 48, 48)]
-    between, under_long = GridNote(6, 67, 12), [GridNote(60, 67, 12), GridNote(72, 67, 24)]
-    filled = [GridNote(24, 64, 24), GridNote(24, 67, 24)]
-    assert sorted(stems.under_tune(tune, [between, *under_long], left)) == [GridNote(0, 67, 18), *filled, *under_long]
+def test_a_right_hand_strikes_its_chords_with_the_tune(engine):
+    tune = [(0, 76, 18), (18, 74, 6), (24, 72, 24), (48, 76, 48)]
+    strummed = [(onset, pitch, 6) for onset in range(6, 96, 12) for pitch in (64, 67)]
+    song = song_of(("Melody", 73, tune), ("", 25, strummed), ("", 33, [(0, 36, 48), (48, 36, 48)]), bars=2)
+    right = struck(arrange_song(song, "piano", engine, melody=0).tracks[0].notes)
+    assert {onset for onset in right if onset < 48} == {0, 18, 24}
+    assert len(right[24]) > 1

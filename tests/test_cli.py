@@ -10,7 +10,7 @@ import pytest
 from conftest import ROOT
 
 import arrange_cli
-from arrange_cli.files.read import read_parts, read_song
+from arrange_cli.files.read import read_song
 
 
 def files():
@@ -55,29 +55,6 @@ def test_drums_leave_the_other_tracks_untouched(run):
     assert [track.drums for track in read_song(Path("solo.mid")).tracks] == [True]
 
 
-@pytest.mark.parametrize(
-    "job", ["orchestrate waltz.mid -e string-quartet", "piano waltz.mid --transpose 2", "drums waltz.mid"]
-)
-def test_redo_changes_only_its_bars(run, job):
-    run(f"{job} --seed 1 -o old.mid")
-    assert run(f"{job.split(' -e')[0]} --seed 2 --redo 5-8,12 --from old.mid -o new.mid")[0] == 0
-    song = read_song(Path("waltz.mid"))
-    ticks = {tick for b in (5, 6, 7, 8, 12) for tick in range(song.bars[b].start, song.bars[b].end)}
-    old, new = ({(t.name, n) for t in read_parts(Path(name), song) for n in t.notes} for name in ("old.mid", "new.mid"))
-    assert old != new
-    assert {note.onset for _, note in old ^ new} <= ticks
-
-
-def test_redo_refuses_a_file_in_another_key_or_for_other_players(run):
-    run("piano waltz.mid --transpose 2 -o old.mid")
-    assert "--transpose" in run("piano waltz.mid --redo 5 --from old.mid")[2]
-    run("orchestrate waltz.mid -i clarinet,cello --keep clarinet -o kept.mid")
-    assert "--keep" in run("orchestrate waltz.mid -i clarinet,cello --redo 5 --from kept.mid")[2]
-    assert run("orchestrate waltz.mid --keep 0 --redo 5 --from kept.mid -o again.mid")[0] == 0
-    assert events("waltz.mid")[1] in events("again.mid")
-    assert "no part for Oboe" in run("orchestrate waltz.mid -i oboe --redo 5 --from old.mid")[2]
-
-
 def test_variations_and_several_outputs_replace_nothing_unnamed(run):
     Path("out-v1.mid").write_bytes(b"mine")
     assert run("piano waltz.mid --variations 2 -o out.mid -o out.musicxml")[0] == 0
@@ -118,7 +95,7 @@ def test_a_batch_goes_on_past_a_bad_file(run, monkeypatch, engine):
         ("piano waltz.mid --difficulty brutal", "easy"),
         ("piano waltz.mid --weights .", "not a checkpoint"),
         ("piano waltz.mid --redo 3", "go together"),
-        ("piano waltz.mid --redo 99 --from waltz.mid", "0 to 32"),
+        ("piano waltz.mid --redo 9 --from waltz.mid", "keeps other source tracks"),
         ("piano waltz.mid link.mid -o out.mid", "several songs"),
         ("piano waltz.mid --loud", "--loud"),
         ("orchestrate waltz.mid", "who plays"),

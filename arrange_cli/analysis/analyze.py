@@ -6,48 +6,53 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import median
 
 import numpy as np
 
+from arrange_cli.analysis.bass import find_bass
 from arrange_cli.analysis.chords import block_chords, recognize
 from arrange_cli.analysis.form import Section, find_sections
 from arrange_cli.analysis.harmonizing import harmonize
-from arrange_cli.analysis.keys import find_keys, song_key
+from arrange_cli.analysis.keys import find_keys
+from arrange_cli.analysis.loudness import bar_levels, bar_loudness
 from arrange_cli.analysis.melody.finder import split_tune
+from arrange_cli.analysis.piano_roll import roll
+from arrange_cli.analysis.source_notes import SourceNotes
+from arrange_cli.analysis.voices import find_voices
 from arrange_cli.errors import ArrangeError
-from arrange_cli.music.keys import normalizing_shift
+from arrange_cli.music.keys import key_at
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.passage import (
     LONGEST_BAR,
     LONGEST_NOTE,
+    GridNote,
     Layer,
     Passage,
     attacks,
     in_order,
-    is_pitched,
     passage_of,
     pool,
 )
 from arrange_cli.music.song import Chord, FeelName, Key, Note, Song, Time, Track
+from arrange_cli.rhythm.bar_tempos import BarTempos
 from arrange_cli.rhythm.feel import feel_of
+from arrange_cli.rhythm.lengths import as_one_voice
 
 LONGEST_HOLD = 64 * QUARTER
 
 
 @dataclass
 class Analysis:
+    song: Song
     passage: Passage  # in the song's own key
-    key: Key
     keys: list[Key]
     tune: Layer | None
     rest: list[Layer]  # the accompaniment; block chords where the source has none
+    voices: list[Layer]  # from the top down, where the song is made of real lines
     chords: list[Chord]
     sections: list[Section]
     feels: list[FeelName]  # of the sections
-    loudness: np.ndarray  # a velocity for each bar
-    tick_seconds: np.ndarray  # a tick's length in each bar
-    has_words: bool
+    levels: np.ndarray  # a velocity for each bar
 
     @property
     def everyone(self) -> list[Layer]:
@@ -58,8 +63,37 @@ class Analysis:
         return [self.passage.edges[section.first] for section in self.sections]
 
     @property
-    def shift(self) -> int:
-        return normalizing_shift(self.key)
+    def has_words(self) -> bool:
+        return bool(self.song.lyrics and self.tune)
+
+    @cached_property
+    def tempos(self) -> BarTempos:
+        return BarTempos.of(self.song, self.passage)
+
+    @cached_property
+    def tune_notes(self) -> list[GridNote]:
+        """The tune as one voice, at its own pitches."""
+        return as_one_voice(self.passage.notes_of(self.tune), self.passage) if self.tune else []
+
+    @cached_property
+    def rolls(self) -> list[np.ndarray]:
+        """The piano roll of each layer of the accompaniment."""
+        return [roll(self.passage, [layer]) for layer in self.rest]
+
+    @cached_property
+    def bass(self) -> list[GridNote]:
+        return find_bass(self.passage, self.rest, self.rolls)
+
+    @cached_property
+    def source_notes(self) -> SourceNotes:
+        return SourceNotes(self.song)
+
+    def key_at(self, tick: int) -> Key:
+        return key_at(self.keys, tick)._replace(onset=0)
+
+    def section_at(self, b: int) -> int:
+        """The index of the section that holds bar b."""
+        return bisect_right(self.sections, b, key=lambda section: section.first) - 1
 
     @cached_property
     def last_chord(self) -> int:
@@ -79,30 +113,6 @@ class Analysis:
         b = self.passage.bar_at(self.last_chord)
         ends = [self.passage.edges[b] + o + d for layer in self.rest for o, _, d in layer.bars[b]]
         return min(max([self.passage.edges[b + 1], *ends]), self.last_chord + LONGEST_NOTE, self.passage.edges[-1])
-
-    def ticks(self, seconds: float, b: int) -> int:
-        """The fewest ticks in bar b that last that long."""
-        return max(1, int(np.ceil(seconds / self.tick_seconds[b])))
-
-
-def bar_loudness(song: Song, passage: Passage) -> np.ndarray:
-    """Mean velocity, with swells and fades. A track's steady volume is only its place in the mix, and is ignored."""
-    onsets, levels = [], []
-    for track in song.tracks:
-        if is_pitched(track.program) and track.notes:
-            usual = max(median(note.gain for note in track.notes), 0.05)
-            onsets += [float(note.onset) for note in track.notes]
-            levels += [note.velocity * min(1.5, note.gain / usual) ** 0.7 for note in track.notes]
-    bars = np.searchsorted(passage.edges[:-1], onsets, "right") - 1
-    heard = np.unique(bars)
-    means = np.bincount(bars, levels)[heard] / np.bincount(bars)[heard]
-    return np.interp(np.arange(len(passage.metres)), heard, means)
-
-
-def _tick_seconds(song: Song, passage: Passage) -> np.ndarray:
-    onsets, rates = zip((0, song.bpm), *song.tempos)
-    middles = (np.array(passage.edges[:-1]) + passage.edges[1:]) / 2
-    return 60 / QUARTER / np.array(rates)[np.searchsorted(onsets, middles, "right") - 1].clip(20, 400)
 
 
 def _with_long_notes_restruck(song: Song) -> Song:
@@ -128,8 +138,7 @@ def _with_long_notes_restruck(song: Song) -> Song:
 
 
 def analyze(song: Song, melody: int | None = None) -> Analysis:
-    song = _with_long_notes_restruck(song)
-    passage = passage_of(song)
+    passage = passage_of(_with_long_notes_restruck(song))
     if not any(layer.pitches for layer in passage.layers):
         raise ArrangeError("the song has only drums or sound effects, and no pitched notes to arrange")
     keys = find_keys(song, passage)
@@ -142,16 +151,5 @@ def analyze(song: Song, melody: int | None = None) -> Analysis:
     loudness = bar_loudness(song, passage)
     sections = find_sections(song, passage, tune, rest, loudness, keys)
     feels = [feel_of(song, passage.edges[section.first], passage.edges[section.stop]) for section in sections]
-    return Analysis(
-        passage,
-        song_key(song),
-        keys,
-        tune,
-        rest,
-        chords,
-        sections,
-        feels,
-        loudness,
-        _tick_seconds(song, passage),
-        bool(song.lyrics and tune),
-    )
+    voices, levels = find_voices(passage) or [], bar_levels(loudness, sections)
+    return Analysis(song, passage, keys, tune, rest, voices, chords, sections, feels, levels)

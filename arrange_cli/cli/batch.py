@@ -7,20 +7,23 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from arrange_cli.api import Arrangement, Job, check_request, new_seed
-from arrange_cli.cli.messages import complain, plain, say, show_table, warn_of
+from arrange_cli.api import Arrangement, Job, new_seed
+from arrange_cli.cli.messages import complain, plain, say, warn_of
+from arrange_cli.cli.summary import summarize
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.output_names import refuse_inputs
-from arrange_cli.files.write import check_output
+from arrange_cli.files.write import PLAN, check_output
+from arrange_cli.generation.setting import Progress
+from arrange_cli.model.engine import Engine
 from arrange_cli.model.loading import load_engine
-from arrange_cli.music.keys import pitch_name
-from arrange_cli.pipeline import Progress
+from arrange_cli.request import check_request
 
 
 @dataclass
@@ -38,26 +41,42 @@ class Batch:
 
     def run(self) -> None:
         self._check()
-        engine, failed = None, False
-        first = new_seed() if self.seed is None else self.seed
+        failed, seed = False, new_seed() if self.seed is None else self.seed
         for song in self.songs:
             try:
                 job, paths = Job(song, **self.request), self._paths(song)
             except ArrangeError as error:
                 failed = self._report(song, error)
                 continue
-            engine = engine or load_engine(self.weights, self.device)
+            # A plan alone needs no model. Weights that cannot be loaded would fail for every song.
+            engine = None if all(_is_plan(path) for path in paths[0]) else self._engine
             warn_of(song, job.source)
+            first = job.seed if self.seed is None and job.seed is not None else seed
             try:
-                with _progress_bar(song.name) as progress:
-                    arrangements = job.run(range(first, first + self.variations), engine, progress)
-                for arrangement, own in zip(arrangements, paths):
-                    self._save(arrangement, own)
-                _summarize(song, arrangements[0])
+                self._arrange(song, job, engine, range(first, first + self.variations), paths)
             except ArrangeError as error:
                 failed = self._report(song, error)
         if failed:
             raise typer.Exit(1)
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return load_engine(self.weights, self.device)
+
+    def _arrange(self, song: Path, job: Job, engine: Engine | None, seeds: range, paths: list[list[Path]]) -> None:
+        if engine:
+            with _progress_bar(song.name) as progress:
+                arrangements = job.run(seeds, engine, progress)
+        else:
+            arrangements = [
+                Arrangement(job.source, job.source, seed, job.inputs, replace(job.plan, seed=seed)) for seed in seeds
+            ]
+        for arrangement, own in zip(arrangements, paths):
+            self._save(arrangement, own)
+        first = arrangements[0]
+        summarize(song, len(job.source.bars), first.plan, first.song if engine else None)
+        if engine and job.changes_nothing(first):
+            complain("nothing has changed: in those bars, those players rest or have the song's own notes", "warning")
 
     def _report(self, song: Path, error: ArrangeError) -> bool:
         complain(str(error) if str(song) in str(error) or len(self.songs) == 1 else f"{song}: {error}")
@@ -65,12 +84,14 @@ class Batch:
 
     def _check(self) -> None:
         """What is wrong for every song is said once."""
-        check_request(**self.request)
+        check_request(**{name: value for name, value in self.request.items() if name != "with_song"})
         files = [path for path in self.outputs if not os.path.isdir(path)]
         if len(self.songs) > 1 and any("{song}" not in path.name for path in files):
             raise ArrangeError("with several songs, -o is a folder or a name with {song} in it, such as {song}.pdf")
-        if len(self.songs) > 1 and self.request["earlier"]:
-            raise ArrangeError("--redo takes one song")
+        if len(self.songs) > 1 and (self.request["earlier"] or self.request["plan"]):
+            raise ArrangeError(f"{'--redo' if self.request['earlier'] else '--plan'} takes one song")
+        if self.request["method"] == "paper" and any(map(_is_plan, files)):
+            raise ArrangeError("--method paper has no plan to write")
         if self.parts and not any(path.suffix.lower() == ".pdf" for path in files):
             raise ArrangeError("--parts needs a PDF output, such as -o score.pdf")
         for path in files:
@@ -80,7 +101,7 @@ class Batch:
         """For each variation, its outputs. Only a name typed in full replaces a file that is there."""
         players = "-".join(filter(None, [self.request.get("ensemble"), self.request.get("instruments")])) or "arranged"
         label = re.sub(r"[\W_]+", "-", players.lower())[:48].strip("-")
-        inputs = [*self.songs, *filter(None, [self.request["earlier"], self.soundfont])]
+        inputs = [*self.songs, *filter(None, [self.request["earlier"], self.request["plan"], self.soundfont])]
         found: list[list[Path]] = [[] for _ in range(self.variations)]
         for output in dict.fromkeys(self.outputs or [Path()]):
             path = output / f"{song.stem}-{label}.mid" if os.path.isdir(output) else output
@@ -103,6 +124,10 @@ class Batch:
                 say(f"wrote {file}" + (f" (seed {arrangement.seed})" if (path, file) == (paths[0], files[0]) else ""))
 
 
+def _is_plan(path: Path) -> bool:
+    return path.suffix.lower() == PLAN
+
+
 @contextmanager
 def _progress_bar(name: str) -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
@@ -119,16 +144,3 @@ def _progress_bar(name: str) -> Iterator[Progress | None]:
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(plain(name, sys.stderr.encoding), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def _summarize(path: Path, arrangement: Arrangement) -> None:
-    song = arrangement.song
-    say(f"{path.name}: {len(song.bars)} bars")
-    rows = []
-    for track in song.parts:
-        pitches = [note.pitch for note in track.notes]
-        span = f"{pitch_name(min(pitches))} to {pitch_name(max(pitches))}" if pitches and not track.drums else ""
-        rows.append((track.name, track.role if pitches else "rests", f"{len(pitches)} notes", span))
-    if kept := len(song.tracks) - len(rows):
-        rows.append((f"{kept} source track{'s' * (kept > 1)}", "kept", "", ""))
-    show_table(None, rows)

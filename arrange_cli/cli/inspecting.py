@@ -1,12 +1,15 @@
 """The commands that only look: at a song, and at the instruments."""
 
 import json
+from dataclasses import asdict
 from typing import Annotated
 
 from typer import Option
 
 from arrange_cli.cli import options as o
-from arrange_cli.cli.messages import answer, say, show_table, warn_of
+from arrange_cli.cli.messages import answer, counted, say, show_table, warn_of
+
+BARS_A_LINE = 8
 
 
 def inspect(
@@ -15,40 +18,39 @@ def inspect(
     pickup: o.Pickup = None,
     metre: o.Metre = None,
 ) -> None:
-    """Show what was read from a song: its bars, key, tracks and melody."""
-    from arrange_cli.analysis.keys import song_key
-    from arrange_cli.analysis.melody.finder import find_melody
+    """Show what was heard in a song: its tracks, its melody, and its form with the keys, feel and chords."""
     from arrange_cli.files.read import read_song
-    from arrange_cli.hearing import timed_labels
+    from arrange_cli.hearing import hear
     from arrange_cli.music.instruments import for_program
-    from arrange_cli.music.keys import key_name
+    from arrange_cli.rhythm.bars import quarters
 
     read = read_song(song, pickup=pickup, metre=metre)
     warn_of(song, read)
-    metres = list(dict.fromkeys(f"{bar.numerator}/{bar.denominator}" for bar in read.bars))
-    key, melody = key_name(song_key(read)), find_melody(read)
+    heard = hear(read)
     if as_json:
-        tracks = [
-            {
-                "index": k,
-                "name": t.name,
-                "program": 0 if t.drums else t.program,
-                "drums": t.drums,
-                "notes": len(t.notes),
-            }
-            for k, t in enumerate(read.tracks)
-        ]
-        facts = {"bars": len(read.bars), "key": key, "metres": metres, "tempo": round(read.bpm, 2), "melody": melody}
-        answer(json.dumps(facts | {"pickup": read.pickup / 12, "tracks": tracks} | timed_labels(read), indent=2) + "\n")
+        answer(json.dumps(asdict(heard), indent=2) + "\n")
         return
-    upbeat = f" with a pickup of {read.pickup / 12:g} quarters" if read.pickup else ""
-    say(f"{read.title}: {len(read.bars)} bars of {', '.join(metres)}{upbeat}, {key}, {read.bpm:.0f} bpm")
+    upbeat = f" with a pickup of {quarters(read.pickup)}" if read.pickup else ""
+    bars = f"{counted(heard.bars, 'bar')} of {', '.join(heard.metres)}{upbeat}"
+    voices = f", in {heard.voices} voices" if heard.voices else ""
+    say(f"{heard.title}: {bars}, {heard.key}, {heard.tempo:.0f} bpm, {heard.feel}{voices}")
     rows = []
-    for k, track in enumerate(read.tracks):
+    for track in heard.tracks:
         instrument = for_program(track.program)
         sound = "drums" if track.drums else f"{track.program} {instrument.name if instrument else 'unpitched'}"
-        rows.append((k, track.name, sound, len(track.notes), "melody" if k == melody else ""))
+        has = ["melody"] if track.index == heard.melody else []
+        if heard.riff and heard.riff.track == track.index:
+            has.append(f"riff, from bar {heard.riff.bars.partition('-')[0]}")
+        rows.append((track.index, track.name, sound, track.notes, "; ".join(has)))
     show_table(("track", "name", "program", "notes", ""), rows)
+    for section in heard.sections:
+        repeats = f", {'the same as' if section.exact else 'like'} {section.repeats}" if section.repeats else ""
+        say("")
+        unit = "bars" if "-" in section.bars else "bar"
+        say(f"{section.name}: {unit} {section.bars}, {section.key}, {section.feel}{repeats}")
+        chords = section.chords.split(" | ")
+        for first in range(0, len(chords), BARS_A_LINE):
+            say(f"  | {' | '.join(chords[first : first + BARS_A_LINE])} |")
 
 
 def instruments() -> None:

@@ -15,15 +15,20 @@ def _arrange(
     seed: o.Seed = None,
     variations: o.Variations = 1,
     melody: o.Melody = None,
-    difficulty: o.Difficulty = "medium",
-    creativity: o.Creativity = 0.3,
+    difficulty: o.Difficulty = None,
+    creativity: o.Creativity = None,
+    plan: o.Plan = None,
     redo: o.Redo = None,
     earlier: o.Earlier = None,
+    only: o.Only = None,
     pickup: o.Pickup = None,
     metre: o.Metre = None,
     parts: o.Parts = False,
     chords: o.Chords = False,
     soundfont: o.Soundfont = None,
+    method: o.Method = "planned",
+    temperature: o.Temperature = None,
+    top_k: o.TopK = None,
     weights: o.Weights = None,
     device: o.Device = "cpu",
     **request: Any,
@@ -33,6 +38,7 @@ def _arrange(
 
     request |= {"melody": melody, "difficulty": difficulty, "creativity": creativity}
     request |= {"redo": redo, "earlier": earlier, "pickup": pickup, "metre": metre}
+    request |= {"plan": plan, "only": only or None, "method": method, "temperature": temperature, "top_k": top_k}
     Batch(
         songs,
         list(map(typed_output, output or [])),
@@ -70,26 +76,26 @@ def orchestrate(
     as_ordered: Annotated[
         bool, Option("--as-ordered", help="The order typed is the order from top to bottom.")
     ] = False,
-    transpose: o.Transpose = 0,
+    transpose: o.Transpose = None,
     keep: o.Keep = None,
-    intensity: o.Intensity = 0.5,
+    intensity: o.Intensity = None,
     **shared: Any,
 ) -> None:
     """Arrange for any ensemble."""
-    shared |= {"instruments": instruments and ",".join(instruments), "ensemble": ensemble, "lead": lead}
-    _arrange(as_ordered=as_ordered, transpose=transpose, keep=keep or (), intensity=intensity, **shared)
+    shared |= {"instruments": ",".join(instruments) if instruments else None, "ensemble": ensemble, "lead": lead}
+    _arrange(as_ordered=as_ordered or None, transpose=transpose, keep=keep or None, intensity=intensity, **shared)
 
 
 @_with_shared_options
-def piano(transpose: o.Transpose = 0, keep: o.Keep = None, **shared: Any) -> None:
+def piano(transpose: o.Transpose = None, keep: o.Keep = None, **shared: Any) -> None:
     """Arrange for solo piano."""
-    _arrange(instruments="piano", transpose=transpose, keep=keep or (), **shared)
+    _arrange(instruments="piano", transpose=transpose, keep=keep or None, **shared)
 
 
 @_with_shared_options
 def drums(
     solo: Annotated[bool, Option("--solo", help="Write the kit alone, without the song.")] = False,
-    intensity: o.Intensity = 0.5,
+    intensity: o.Intensity = None,
     **shared: Any,
 ) -> None:
     """Add a drum part, in place of any that the song has."""

@@ -20,6 +20,10 @@ def plain(text: str, encoding: str | None) -> str:
     return shown.encode(encoding or "utf-8", "replace").decode(encoding or "utf-8")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def _write(stream: TextIO, text: str) -> OSError | None:
     """A stream that fails is sent to the null device, so that neither the work nor the exit depends on its reader."""
     try:

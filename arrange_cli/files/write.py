@@ -11,7 +11,8 @@ from arrange_cli.files.atomic import write_atomically, write_new, writing
 from arrange_cli.files.render.part_files import part_path, sealed
 from arrange_cli.music.song import Piece
 
-EXTENSIONS = (".mid", ".midi", ".musicxml", ".xml", ".mxl", ".pdf", ".wav", ".mp3", ".html")
+PLAN = ".toml"
+EXTENSIONS = (".mid", ".midi", ".musicxml", ".xml", ".mxl", ".pdf", ".wav", ".mp3", ".html", PLAN)
 
 
 def check_output(path: Path, *, parts: bool = False, soundfont: Path | None = None, new: bool = False) -> None:
@@ -76,6 +77,8 @@ def write_song(
     """
     check_output(path, parts=parts, soundfont=soundfont, new=new)
     extension = path.suffix.lower()
+    if extension == PLAN:
+        raise ArrangeError(f"cannot write {path}: only an arrangement has a plan")
     data = contents(extension, arrangement, source, chords, soundfont)
     players = _player_pdfs(arrangement, chords) if parts and extension == ".pdf" else []
     written = [save(path, data, new=new)]

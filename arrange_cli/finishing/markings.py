@@ -7,19 +7,28 @@ from collections.abc import Sequence
 import numpy as np
 
 from arrange_cli.analysis.analyze import Analysis
+from arrange_cli.music.changes import changes_only
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.passage import GridNote
-from arrange_cli.music.song import Lyric, Mark, Song
+from arrange_cli.music.song import Key, Lyric, Mark
+from arrange_cli.planning.designs import Design
 
 
-def rehearsal_marks(song: Song, analysis: Analysis) -> list[Mark]:
-    """The file's own markers where they name the sections, and otherwise letters."""
-    passage, sections = analysis.passage, analysis.sections
-    named = {passage.bar_at(mark.onset + QUARTER): mark.text for mark in song.marks}
-    if len(named) > 1 and named.keys() <= {0, 1, *(section.first for section in sections)}:
-        return [Mark(song.bar_line(passage.edges[b]), text) for b, text in named.items()]
-    starts = dict.fromkeys(song.bar_line(passage.edges[section.first]) for section in sections[1:])
-    return [Mark(start, chr(ord("A") + k % 26) + str(k // 26 + 1) * (k >= 26)) for k, start in enumerate(starts)]
+def key_signatures(analysis: Analysis, designs: Sequence[Design]) -> list[Key]:
+    """A section that is planned in the key that was heard also keeps any change of key inside it."""
+    keys = []
+    for design in designs:
+        start, end = analysis.passage.edges[design.bars.start], analysis.passage.edges[design.bars.stop]
+        keys.append(design.key._replace(onset=start))
+        if design.key == analysis.key_at(start):
+            keys += [key for key in analysis.keys if start < key.onset < end]
+    return changes_only(keys)
+
+
+def rehearsal_marks(analysis: Analysis, designs: Sequence[Design]) -> list[Mark]:
+    """The sections' names. The opening needs no mere letter."""
+    marks = [Mark(analysis.passage.edges[d.bars.start], d.name[:1].upper() + d.name[1:]) for d in designs]
+    return marks if len(marks[0].text) > 1 and len(marks) > 1 else marks[1:]
 
 
 def sung_words(lyrics: Sequence[Lyric], tune: Sequence[GridNote]) -> list[Lyric]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,18 @@ from arrange_cli.remiz import vocabulary as v
 
 CONTEXT = 2048
 HISTORY = 300  # tokens of earlier segments that are kept, besides the last one, which always is if it fits
-LEAST_ODDS = 0.1  # of the likeliest token's
 HOPELESS = 30  # a token that costs this much more than the cheapest is never chosen
+_COLDEST = 1e-6
 DRAFT_SLACK = 1.2  # how much more a drafted token may cost here than it did where it was written
 
 # The choices made in a bar: for each situation, the token and its cost.
 Draft = dict[tuple[Any, ...], tuple[int, float]]
+
+
+class Sampling(NamedTuple):
+    temperature: float
+    top_k: int | None = None
+    least_odds: float = 0.0  # of the likeliest token's
 
 
 def no_tokens() -> np.ndarray:
@@ -29,8 +36,8 @@ def no_tokens() -> np.ndarray:
 class Stream:
     """Consecutive segments of one task. Forced and drafted tokens wait, and go in with the next step that is run."""
 
-    def __init__(self, engine: Engine, rng: np.random.Generator, temperature: float) -> None:
-        self.rng, self.temperature = rng, temperature
+    def __init__(self, engine: Engine, rng: np.random.Generator, sampling: Sampling) -> None:
+        self.rng, self.sampling = rng, sampling
         self.cache = engine.new_cache(CONTEXT)
         self.segments: list[list[int]] = []  # those in the context, the last still being written
         self.draft: Draft = {}
@@ -63,18 +70,29 @@ class Stream:
     def put(self, *tokens: int) -> None:
         self.segments[-1] += tokens
 
+    def take_back(self) -> None:
+        """The last token. The one before it is read again, for its logits."""
+        self.segments[-1].pop()
+        self.cache.length = min(self.cache.length, sum(map(len, self.segments)))
+
     def choose(
         self,
         costs: np.ndarray,
-        situation: tuple[Any, ...],
-        allowed: Callable[[int], bool] | None = None,
+        situation: tuple[Any, ...] = (),
+        allowed: Callable[[int], bool] = lambda _: True,
         hopeless: float = HOPELESS,
-    ) -> Writer[int]:
-        """One token. Each cost is taken from its logit; `allowed` is a further mask, too slow to ask of every token."""
+    ) -> Writer[int | None]:
+        """One token, or None if all are masked. Each cost is taken from its logit, and an infinite one is a mask.
+
+        `allowed` is a further mask, too slow to ask of every token.
+        """
         token, paid = self.draft.get(situation, (v.PAD, 0.0))
-        if not (costs[token] <= paid + DRAFT_SLACK and (allowed is None or allowed(token))):
-            options = np.flatnonzero(costs < costs.min() + hopeless)
-            token = int(options[0])
+        if not (costs[token] <= paid + DRAFT_SLACK and allowed(token)):
+            by_cost = np.flatnonzero(costs < np.inf)
+            cheapest = next(filter(allowed, by_cost[costs[by_cost].argsort()].tolist()), None)
+            if cheapest is None:
+                return None
+            token, options = cheapest, np.flatnonzero(costs < costs[cheapest] + hopeless)
             if len(options) > 1:
                 context = [v.BOS, *(each for segment in self.segments for each in segment)]
                 logits = yield self.cache, context[self.cache.length :]
@@ -84,19 +102,18 @@ class Stream:
         self.put(token)
         return token
 
-    def _sample(self, options: np.ndarray, scores: np.ndarray, allowed: Callable[[int], bool] | None) -> int:
+    def _sample(self, options: np.ndarray, scores: np.ndarray, allowed: Callable[[int], bool]) -> int:
+        temperature, top_k, least_odds = self.sampling
         likely: list[int] = []
         odds: list[float] = []
         best = 0.0
         for k in np.argsort(-scores).tolist():
-            weight = float(np.exp((scores[k] - best) / self.temperature)) if likely else 1.0
-            if weight < LEAST_ODDS:
+            weight = math.exp((scores[k] - best) / max(temperature, _COLDEST)) if likely else 1.0
+            if weight <= least_odds or len(likely) == top_k:
                 break
-            if allowed is None or allowed(int(options[k])):
+            if allowed(int(options[k])):
                 best = best if likely else float(scores[k])
                 likely.append(int(options[k]))
                 odds.append(weight)
-        if not likely:
-            return int(options[scores.argmax()])
         sums = np.cumsum(odds)
         return likely[int(np.searchsorted(sums, self.rng.random() * sums[-1]))]

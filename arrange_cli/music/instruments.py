@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from arrange_cli.errors import ArrangeError
+from arrange_cli.errors import ArrangeError, bare, did_you_mean
 
 DRUMS = 128
 BASSES = range(32, 40)  # the programs of bass guitars and synth basses
 MOST_PLAYERS = 24
+_LISTED = "`arrange instruments` lists them"
 
 Span = tuple[int, int]  # the lowest and highest pitch
 
@@ -100,28 +99,18 @@ def _general_midi_names() -> list[str]:
     return list(INSTRUMENT_MAP)
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
-
-
-def _suggestion(name: str, known: Iterable[str]) -> str:
-    spelled = {_plain(each): each for each in known}
-    close = get_close_matches(_plain(name), spelled, 1)
-    return f"did you mean {spelled[close[0]]!r}?" if close else "`arrange instruments` lists them"
-
-
 def find_instrument(wanted: str | int) -> Instrument:
     """By everyday name, General MIDI name or program number, in any case and spacing."""
     name = str(wanted).strip()
     everyday = {each: instrument for instrument in all_instruments() for each in (instrument.name, *instrument.aliases)}
     for each, instrument in everyday.items():
-        if _plain(each) == _plain(name):
+        if bare(each) == bare(name):
             return instrument
     official = _general_midi_names()
-    programs = {_plain(each): program for program, each in enumerate(official)}
-    program = int(name) if name.isdecimal() else programs.get(_plain(name))
+    programs = {bare(each): program for program, each in enumerate(official)}
+    program = int(name) if name.isdecimal() else programs.get(bare(name))
     if program is None:
-        raise ArrangeError(f"unknown instrument {name!r}; {_suggestion(name, [*official[:112], *everyday])}")
+        raise ArrangeError(f"unknown instrument {name!r}; {did_you_mean(name, [*official[:112], *everyday], _LISTED)}")
     if program > DRUMS:
         raise ArrangeError(f"there is no program {program}; General MIDI programs run from 0 to 127")
     if found := for_program(program):
@@ -138,12 +127,12 @@ def find_instruments(wanted: str | Iterable[str | int]) -> list[Instrument]:
     if sum(instrument.program == DRUMS for instrument in found) > 1:
         raise ArrangeError("an arrangement has at most one drum kit")
     if any(instrument.name in ("alto", "tenor") for instrument in found):
-        return [find_instrument("bass voice") if _plain(n) == "bass" else each for n, each in zip(names, found)]
+        return [find_instrument("bass voice") if bare(n) == "bass" else each for n, each in zip(names, found)]
     return found
 
 
 def find_ensemble(name: str) -> list[Instrument]:
     for known, players in ensembles().items():
-        if _plain(known) == _plain(name):
+        if bare(known) == bare(name):
             return find_instruments(players)
-    raise ArrangeError(f"unknown ensemble {name!r}; {_suggestion(name, ensembles())}")
+    raise ArrangeError(f"unknown ensemble {name!r}; {did_you_mean(name, ensembles(), _LISTED)}")

@@ -215,13 +215,6 @@ class Song(Piece):
     def as_piece(self) -> Piece:
         return Piece(**vars(self))
 
-    def find_tracks(self, wanted: Iterable[int | str] | int | str) -> list[int]:
-        """Indices in order. A string that is no track's name may hold several between commas."""
-        names, found = {track.name.strip().casefold() for track in self.tracks}, set[int]()
-        for each in map(str, [wanted] if isinstance(wanted, int | str) else wanted):
-            found.update(map(self.find_track, [each] if each.strip().casefold() in names else each.split(",")))
-        return sorted(found)
-
     def find_track(self, wanted: int | str) -> int:
         """The index of the track with that index or name."""
         text = str(wanted).strip()

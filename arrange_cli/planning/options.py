@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from arrange_cli.errors import ArrangeError
 from arrange_cli.music.playing import one_hand
 
 Difficulty = Literal["easy", "medium", "hard"]
+MOST_TRANSPOSITION = 24
 
 
 class Skill(NamedTuple):
@@ -39,14 +40,17 @@ SKILLS = {
 
 @dataclass(frozen=True)
 class Options:
-    melody: int | str | None = None
-    lead: str | None = None
-    as_ordered: bool = False
+    """The options that hold for a whole arrangement, and that its plan records. Tracks are given by index."""
+
     difficulty: Difficulty = "medium"
     creativity: float = 0.3
     intensity: float = 0.5
+    as_ordered: bool = False
     transpose: int = 0
-    keep: Sequence[int | str] = ()
+    keep: tuple[int, ...] = ()
+    melody: int | None = None
+    pickup: float | None = None
+    metre: str | None = None
 
     def __post_init__(self) -> None:
         if self.difficulty not in SKILLS:
@@ -54,13 +58,9 @@ class Options:
         for name, value in (("creativity", self.creativity), ("intensity", self.intensity)):
             if not 0 <= value <= 1:
                 raise ArrangeError(f"{name} runs from 0 to 1, not {value}")
-        if not -24 <= self.transpose <= 24:
-            raise ArrangeError(f"transpose by at most 24 semitones, not {self.transpose}")
+        if abs(self.transpose) > MOST_TRANSPOSITION:
+            raise ArrangeError(f"transpose by at most {MOST_TRANSPOSITION} semitones, not {self.transpose}")
 
     @property
     def skill(self) -> Skill:
         return SKILLS[self.difficulty]
-
-    @property
-    def temperature(self) -> float:
-        return 0.6 + 0.7 * self.creativity

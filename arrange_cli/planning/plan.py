@@ -1,63 +1,71 @@
-"""What the planner hands to the segment loop."""
+"""The plan: who does what in each section, as plain data in a musician's words. docs/plans.md explains each field."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Literal
 
-from arrange_cli.analysis.analyze import Analysis
-from arrange_cli.generation.scene import Scene
-from arrange_cli.music.instruments import Span
-from arrange_cli.music.metre import Metre
-from arrange_cli.music.passage import Event, GridNote
-from arrange_cli.planning.casting import Cast, Player
+from arrange_cli.errors import ArrangeError, bare, did_you_mean
 from arrange_cli.planning.options import Options
-from arrange_cli.remiz.encoder import TrackBar
+from arrange_cli.styles import textures
+
+Role = Literal["melody", "harmony", "bass", "melody and bass", "drums", "rest"]
+Register = Literal["low", "middle", "high"]
+FULLNESS = ("thin", "medium", "full")  # by level
+HALF_TIME = "half-time"
 
 
-class Seat(NamedTuple):
-    """One player's job in one bar."""
+@dataclass(frozen=True)
+class Assignment:
+    """One player's job for one section."""
 
-    player: Player
-    role: str  # inner or bass
-    aim: float  # the pitch to stay near
-    span: Span  # the range asked for; the player's own is the one enforced
-    chord: int  # the most notes an attack
-    dens: int
-    gap: int  # the fewest ticks between attacks
-    pulse: int  # when figuring held chords, ticks from one attack to the next; else 0
-    style: Literal["free", "pad", "words"]  # it follows the source, holds whole chords, or sings with the tune
-    under: bool  # it must stay under the tune
-    sings: bool  # a keyboard whose right hand also has the tune
-    at_seam: bool = False  # the bar next to it is written apart, and both keep close to the same aim
-    runs: bool = False  # it has the source's broken chords, which other lines hold
+    role: Role
+    texture: str = ""  # a name from styles/textures.toml; with none, a player with the melody plays nothing else
+    register: Register = "middle"
+    seed: int = 0
 
     @property
-    def pad(self) -> bool:
-        return self.style == "pad"
+    def has_melody(self) -> bool:
+        return self.role in ("melody", "melody and bass")
 
     @property
-    def bass_line(self) -> bool:
-        """It plays the bass and nothing else."""
-        return self.role == "bass" and not self.player.instrument.chordal
+    def follows_a_voice(self) -> bool:
+        return bool(self.texture) and textures()[self.texture].rhythm == "voice"
+
+    @property
+    def has_bass(self) -> bool:
+        return self.role in ("bass", "melody and bass")
 
 
-class BarPlan(NamedTuple):
-    start: int
-    metre: Metre
-    content: list[Event]
-    given: list[TrackBar]
-    keep: int
-    seats: list[Seat]  # from the top down; none where all rest
-    fixed: list[Event]  # all that is decided and sounds in the bar but the tune, onsets from the bar line
+@dataclass
+class SectionPlan:
+    name: str
+    bars: str  # such as "5-12", numbered as in the score
+    key: str = ""  # this and the next four are as heard, if left empty
+    feel: str = ""
+    dynamic: str = ""
+    fullness: str = ""
+    chords: str = ""  # such as "D | A/C# | Bm G"
+    repeats: str = ""  # the section whose accompaniment this one takes up again
+    upbeat: str = ""  # who plays the melody's upbeat to the next section
+    players: dict[str, Assignment] = field(default_factory=dict)  # anyone who is not named rests
 
 
 @dataclass
 class Plan:
-    analysis: Analysis
-    options: Options
-    cast: Cast
-    scene: Scene
-    bars: list[BarPlan]
-    tunes: dict[Player, list[GridNote]]  # the tune, as each of its players has it
-    doubled_bass: dict[Player, list[GridNote]]
+    song: str  # its title
+    players: list[str]  # in score order, such as "violin-1"
+    sections: list[SectionPlan]
+    options: Options = field(default_factory=Options)
+    seed: int | None = None
+
+    def section(self, name: str) -> SectionPlan:
+        for section in self.sections:
+            if bare(section.name) == bare(name):
+                return section
+        raise ArrangeError(f"there is no section {name!r}; {did_you_mean(name, [each.name for each in self.sections])}")
+
+    def to_toml(self) -> str:
+        from arrange_cli.planning.plan_file import plan_text
+
+        return plan_text(self)

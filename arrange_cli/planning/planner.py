@@ -1,114 +1,187 @@
-"""Planning a piece: who has the tune and where, who plays in each bar, and what the model is asked for."""
+"""Making a plan from what was heard in a song."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
-from dataclasses import replace
-from statistics import mean, median
+from collections import Counter
+from statistics import fmean
 
-import numpy as np
-
+from arrange_cli.analysis.accompaniment import is_broken_chords, is_held_chords
 from arrange_cli.analysis.analyze import Analysis
-from arrange_cli.analysis.bass import find_bass
-from arrange_cli.analysis.chords import block_chords
-from arrange_cli.analysis.piano_roll import roll
-from arrange_cli.finishing.lengths import as_one_voice
-from arrange_cli.generation.scene import set_scene
-from arrange_cli.music.metre import QUARTER
-from arrange_cli.music.passage import Event, GridNote, Layer, Passage, line, merge, snapped, without
-from arrange_cli.music.song import Track
-from arrange_cli.planning.bassline import placed_bass, playable_bass
-from arrange_cli.planning.casting import Player, cast_players
-from arrange_cli.planning.leads import in_full_sections, placed_tune, share_tune
+from arrange_cli.analysis.form import Section
+from arrange_cli.analysis.upbeats import Phrasing
+from arrange_cli.errors import ArrangeError
+from arrange_cli.music.dynamics import nearest_dynamic
+from arrange_cli.music.keys import key_name
+from arrange_cli.planning.bar_numbers import BarNumbers
+from arrange_cli.planning.casting import Cast, cast_players, inner_voice, is_kept
+from arrange_cli.planning.chart import Chart
 from arrange_cli.planning.options import Options
-from arrange_cli.planning.plan import BarPlan, Plan, Seat
-from arrange_cli.planning.seating import Seating, bar_depths
-from arrange_cli.remiz.content import contents_of, thin
+from arrange_cli.planning.plan import FULLNESS, Assignment, Plan, Role, SectionPlan
+from arrange_cli.planning.players import Player, find_players
+
+_SHORTEST_LOAN, _MOST_LENT = 4, 0.25  # of the tune to a second player: in bars, and as a share of the song
+_TRANSCRIBING, _IN_RANGE = 0.5, 0.9  # the most creativity that follows real lines, and the share that must be playable
+_OPENING = 1 / 3  # the share of a song in which a thin section saves a player for later
+_DRUMS_WAIT, _KEEN_DRUMMER = 0.25, 0.8  # the longest opening that drums sit out, and the intensity that will not
+_SMALL_GROUP = 3  # with fewer inner lines than this, the lead helps out when the tune rests
+_FLOWING_EIGHTH, _FLOWING_QUARTER = 0.2, 0.5  # the least seconds for an arpeggio: in simple time, and in compound
 
 
-def _onsets(notes: Sequence[GridNote]) -> set[tuple[int, int]]:
-    return {(note.onset, note.pitch) for note in notes}
+def make_plan(analysis: Analysis, players: list[Player], options: Options, lead: str | None = None) -> Plan:
+    planner = _Planner(analysis, players, options, lead)
+    sections = [planner.section(k) for k in range(len(analysis.sections))]
+    for section, planned, next_lead in zip(analysis.sections, sections, planner.leads[1:]):
+        if next_lead and not planner.voiced and planner.has_upbeat(section.stop):
+            planned.upbeat = next_lead.label
+    for section, planned in zip(analysis.sections, sections):
+        if section.echo is not None:
+            heard_first = sections[analysis.section_at(section.echo + len(section.bars) // 2)]
+            model = next((each for each in sections if each.name == heard_first.repeats), heard_first)
+            planned.repeats = model.name if model is not planned and _alike(planned, model) else ""
+    return Plan(analysis.song.title, [player.label for player in players], sections, options)
 
 
-def _mostly_in(notes: Sequence[GridNote], kept: Sequence[Track]) -> bool:
-    return bool(notes) and 2 * len(_onsets(notes) & _onsets([n for track in kept for n in snapped(track.notes)])) > len(
-        notes
-    )
+def _alike(one: SectionPlan, other: SectionPlan) -> bool:
+    return (one.key, one.feel, one.players) == (other.key, other.feel, other.players)
 
 
-def _sounding_by_bar(passage: Passage, notes: list[GridNote]) -> list[list[Event]]:
-    """Each bar's notes, with those that ring into it as if struck at its start."""
-    bars: list[list[Event]] = [[] for _ in passage.metres]
-    for note in notes:
-        end = note.onset + note.duration
-        for b in range(passage.bar_at(note.onset), passage.bar_at(end - 1) + 1):
-            onset = max(0, note.onset - passage.edges[b])
-            bars[b].append((onset, note.pitch, min(120, end - passage.edges[b] - onset)))
-    return bars
+class _Planner:
+    def __init__(self, analysis: Analysis, players: list[Player], options: Options, lead: str | None) -> None:
+        self.analysis, self.players, self.options = analysis, players, options
+        self.numbers, self.chart = BarNumbers(analysis.song, analysis.passage), Chart(analysis.song, analysis.chords)
+        self.phrasing, self.figured = Phrasing(analysis), is_held_chords(analysis)
+        self.cast = self._cast(lead)
+        self.voiced = self._voiced() if not lead else {}
+        self.leads = self._leads()
 
+    def _cast(self, lead: str | None) -> Cast:
+        analysis, options = self.analysis, self.options
+        chosen = find_players(self.players, lead)[0] if lead else None
+        if chosen and (chosen.drums or not analysis.tune):
+            cause = "drums play no melody" if chosen.drums else "the song has no melody; --melody names its track"
+            raise ArrangeError(f"{chosen.name} cannot lead: {cause}")
+        pitched = [player for player in self.players if not player.drums]
+        if not pitched:
+            return Cast(None, None, [])
+        kept = [analysis.song.tracks[k] for k in options.keep]
+        tune = bool(analysis.tune) and not is_kept(analysis.tune_notes, kept)
+        return cast_players(pitched, chosen, options.as_ordered, tune, not is_kept(analysis.bass, kept))
 
-def _held_chords(analysis: Analysis) -> bool:
-    """Whether the accompaniment is no more than held chords, in a song that moves faster than they do."""
-    passage = analysis.passage
-    onsets = [{event[0] for layer in analysis.rest for event in layer.bars[b]} for b in range(len(passage.metres))]
-    paces = [len(bar) * QUARTER / metre.length for bar, metre in zip(onsets, passage.metres) if bar]
-    notes = sum(len(layer.pitches) for layer in analysis.rest)
-    return bool(paces) and median(paces) <= 0.67 and mean(paces) < 0.75 and notes > 2 * sum(map(len, onsets))
+    def _voiced(self) -> dict[Player, Assignment]:
+        """Where the song is made of real lines and each has a player who can play it, they do so throughout."""
+        voices, cast, options = self.analysis.voices, self.cast, self.options
+        asked_otherwise = options.keep or options.melody is not None or options.creativity > _TRANSCRIBING
+        if asked_otherwise or options.skill.pace < 0 or not (cast.lead and cast.bass):
+            return {}
+        if not 0 < len(voices) - 2 <= len(cast.inner) or any(player.chordal for player in self.players):
+            return {}
+        taken = {player: voices[inner_voice(k, len(cast.inner), len(voices))] for k, player in enumerate(cast.inner)}
+        for player, voice in (taken | {cast.lead: voices[0]}).items():
+            if fmean(player.span[0] <= pitch <= player.span[1] for pitch in voice.pitches) < _IN_RANGE:
+                return {}
+        roles: dict[Role, list[Player]] = {
+            "melody": [cast.lead, *cast.tune_doubles],
+            "harmony": cast.inner,
+            "bass": [cast.bass, *cast.bass_doubles],
+        }
+        return {player: Assignment(role, "voice") for role, players in roles.items() for player in players}
 
+    def _leads(self) -> list[Player | None]:
+        """The lead has the tune, but lends it to a second player for a section that is heard only once."""
+        sections, cast = self.analysis.sections, self.cast
+        returns, allowance = Counter(section.label for section in sections), _MOST_LENT * sections[-1].stop
+        leads = [cast.lead] * len(sections)
+        for k, section in list(enumerate(sections))[2:-1] if cast.second and not self.voiced else ():
+            whole_phrases = all(map(self.phrasing.can_hand_over, (section.first, section.stop)))
+            fits = _SHORTEST_LOAN <= len(section.bars) <= allowance and leads[k - 1] == cast.lead
+            if returns[section.label] == 1 and fits and whole_phrases:
+                leads[k], allowance = cast.second, allowance - len(section.bars)
+        return leads
 
-def _meet(before: list[Seat], after: list[Seat]) -> None:
-    """Give each player one aim on both sides of a seam between sections."""
-    aims = [{seat.player: seat.aim for seat in seats} for seats in (before, after)]
-    for seats in (before, after):
-        for k, seat in enumerate(seats):
-            if all(seat.player in side for side in aims):
-                seats[k] = seat._replace(aim=mean(side[seat.player] for side in aims), at_seam=True)
+    def has_upbeat(self, b: int) -> bool:
+        return self.phrasing.upbeat(b) < self.analysis.passage.edges[b]
 
+    def section(self, k: int) -> SectionPlan:
+        analysis, section = self.analysis, self.analysis.sections[k]
+        start, end = analysis.passage.edges[section.first], analysis.passage.edges[section.stop]
+        key, assigned = analysis.key_at(start), self.voiced or self._assignments(section, self.leads[k])
+        assigned = assigned | {
+            each: Assignment("drums", self._drum_texture(section)) for each in self.players if each.drums
+        }
+        return SectionPlan(
+            name=section.name,
+            bars=self.numbers.text(section.bars),
+            key=key_name(key),
+            feel=analysis.feels[k],
+            dynamic=nearest_dynamic(analysis.levels[section.first : section.stop].mean()),
+            fullness=FULLNESS[section.level],
+            chords=self.chart.text(start, end, key),
+            players={player.label: assigned.get(player, Assignment("rest")) for player in self.players},
+        )
 
-def plan_piece(analysis: Analysis, players: list[Player], kept: Sequence[Track], options: Options) -> Plan:
-    """`kept` are the pitched source tracks that stay as they are."""
-    passage, skill = analysis.passage, options.skill
-    if len(players) == 1 and not players[0].keyboard and not analysis.tune and not kept:
-        analysis = replace(analysis, tune=line(merge(analysis.rest, 0), 0))
-    rolls = [roll(passage, [layer]) for layer in analysis.rest]
-    played = np.any(rolls or [roll(passage, [])], 0)
-    tune = as_one_voice(passage.notes_of(analysis.tune), passage) if analysis.tune else []
-    bass = find_bass(passage, analysis.rest, rolls)
-    cast = cast_players(players, options, bool(tune) and not _mostly_in(tune, kept), not _mostly_in(bass, kept))
+    def _assignments(self, section: Section, lead: Player | None) -> dict[Player, Assignment]:
+        cast, team = self.cast, self._team(section)
+        textures = self._textures(section, [*team, *filter(None, [cast.bass])], lead)
+        assigned = {player: Assignment("harmony", textures[player]) for player in team}
+        if cast.bass:
+            assigned |= dict.fromkeys([cast.bass, *cast.bass_doubles], Assignment("bass", textures[cast.bass]))
+        if lead and self._has_tune(section):
+            fullest = section.level == max(each.level for each in self.analysis.sections)
+            assigned |= dict.fromkeys(cast.tune_doubles if fullest else (), Assignment("melody"))
+            assigned[lead] = Assignment("melody and bass" if lead == cast.bass else "melody", textures.get(lead, ""))
+        return assigned
 
-    tunes = share_tune(analysis, tune, cast)
-    sung = sorted(note for notes in tunes.values() for note in notes) if cast.lead else tune
-    leads = {player: passage.in_bars(player.instrument.program, notes) for player, notes in tunes.items()}
-    for player in cast.tune_doubles:
-        tunes[player] = placed_tune(analysis, in_full_sections(analysis, sung), player)
+    def _has_tune(self, section: Section) -> bool:
+        """Other than its upbeat to the next section."""
+        tune, start = self.analysis.tune_notes, self.analysis.passage.edges[section.first]
+        first = bisect_left(tune, start, key=lambda note: note.onset)
+        return first < len(tune) and tune[first].onset < self.phrasing.upbeat(section.stop)
 
-    figured = _held_chords(analysis)
-    if cast.bass:
-        bass = placed_bass(analysis, playable_bass(bass, sung, analysis, cast.bass, skill, figured), cast.bass, sung)
-    if np.percentile(bar_depths(passage, played), 80) <= min(2, len(cast.inner)):
-        # More players than the source has voices: they get the harmony that it implies.
-        chords = block_chords(passage, analysis.chords)
-        implied = Layer(0, [[event for event in bar if event[1] >= 48] for bar in chords.bars])
-        analysis, played = replace(analysis, rest=[*analysis.rest, implied]), played | roll(passage, [implied])
-    doubled = {player: placed_bass(analysis, bass, player, sung, 4) for player in cast.bass_doubles}
-    scene = set_scene(analysis, played, sung, bass, options)
+    def _team(self, section: Section) -> list[Player]:
+        """The inner players, from the top down. Some sit out the thinner sections, in turns."""
+        inner, lead, sections = self.cast.inner, self.cast.lead, self.analysis.sections
+        lines = [player for player in inner if not player.chordal]
+        thinner_by = max(each.level for each in sections) - section.level
+        wanted = len(lines) - max(0, len(lines) - 2) * thinner_by // 2
+        if section.level == 0 and inner and not inner[0].sings and section.stop <= _OPENING * sections[-1].stop:
+            wanted = 2 if len(lines) > 2 else 1
+        turn = {player: (k + section.label) % len(lines) for k, player in enumerate(lines)}
+        resting = sorted(lines, key=lambda player: (player.instrument.breathes, turn[player]))[wanted:]
+        team = [player for player in inner if player not in resting]
+        helps = lead and not lead.keyboard and self.cast.bass and len(inner) == len(lines) < _SMALL_GROUP
+        return [lead, *team] if lead and helps else team
 
-    kept_layers = [passage.layer_of(track) for track in kept]
-    taken = merge(kept_layers, 0) if kept else None
-    left = [without(layer, taken) for layer in analysis.rest] if taken else analysis.rest
-    contents, spare = contents_of(passage, left), contents_of(passage, analysis.rest) if kept else None
-    fixed = _sounding_by_bar(passage, [*bass, *(n for track in kept for n in snapped(track.notes))])
-    seating = Seating(analysis, cast, scene, bar_depths(passage, played), leads, options, figured)
-    keep = 1 if figured else 4 - bisect_left((0.4, 0.6, 0.8), options.creativity)
+    def _textures(self, section: Section, team: list[Player], lead: Player | None) -> dict[Player, str]:
+        """One player carries the motion: whoever has the chords, and the lowest inner line that is nimble."""
+        cast = self.cast
+        lines = [player for player in team if not player.chordal and player not in (cast.lead, lead, cast.bass)]
+        mover = min(reversed(lines), key=lambda player: player.instrument.family in ("brass", "voice"), default=None)
+        broken, has_chords = is_broken_chords(self.analysis, section.bars), any(each.chordal for each in self.players)
 
-    bars = []
-    for section in analysis.sections:
-        for b, seats in zip(section.bars, seating.seats(section)):
-            metre, content = passage.metres[b], contents[b] or (spare[b] if spare else [])
-            given = [(layer.program, layer.bars[b]) for layer in leads.values()]
-            given += [(layer.program, thin(layer.bars[b], metre, 8 / len(kept))) for layer in kept_layers]
-            bars.append(BarPlan(passage.edges[b], metre, content, given, keep, seats if content else [], fixed[b]))
-    for section in analysis.sections[1:]:
-        _meet(bars[section.first - 1].seats, bars[section.first].seats)
-    return Plan(analysis, options, cast, scene, bars, tunes, doubled)
+        def texture(player: Player) -> str:
+            if player in cast.pads:
+                return "sustain"
+            if player.sings and self.analysis.has_words:
+                return "words"
+            if broken and player in lines:
+                return "running" if player == mover else "sustain"
+            if not player.chordal and (player != mover or player.sings):
+                return "follow"
+            if not self.figured or (has_chords and not player.chordal):
+                return "drive"
+            return "arpeggio" if self._flows(section, player) else "pulse" if player.chordal else "broken"
+
+        return {player: texture(player) for player in team}
+
+    def _flows(self, section: Section, player: Player) -> bool:
+        """Whether held chords become eighths: in a left hand, or in compound time, if the tempo allows."""
+        skill, quarter = self.options.skill, self.analysis.tempos.quarter_seconds(section.first)
+        compound = self.analysis.passage.metres[(section.first + section.stop) // 2].compound
+        in_left_hand = player == self.cast.bass and quarter / 2 >= _FLOWING_EIGHTH
+        return skill.pace >= 0 and (in_left_hand or (compound and quarter > _FLOWING_QUARTER))
+
+    def _drum_texture(self, section: Section) -> str:
+        thin_opening = section.first == section.level == 0
+        short = section.stop <= _DRUMS_WAIT * self.analysis.sections[-1].stop
+        return "lead-in" if thin_opening and short and self.options.intensity < _KEEN_DRUMMER else "groove"

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from arrange_cli.music.metre import QUARTER, Metre
 from arrange_cli.music.passage import Event, Layer, Passage, attacks, pool
 
-NOTES_A_QUARTER = 7
+NOTES_A_QUARTER, DRUM_NOTES_A_QUARTER = 7, 4
 
 
 def _without_doublings(chord: list[Event]) -> list[Event]:

@@ -12,6 +12,8 @@ from arrange_cli.music.passage import Event, pool
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.remiz.encoder import TrackBar, encode_events, encode_track
 
+DRUM_BARS = 4  # a segment
+
 
 class Request(NamedTuple):
     """One track asked for in one bar. Whatever is None is left to the model."""

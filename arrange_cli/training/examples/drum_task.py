@@ -11,13 +11,12 @@ from arrange_cli.music.metre import COMMON_TIME
 from arrange_cli.music.passage import Event, Layer, Passage, attacks
 from arrange_cli.music.playing import TOMS, one_drummer
 from arrange_cli.remiz import vocabulary as v
-from arrange_cli.remiz.content import thin
+from arrange_cli.remiz.content import DRUM_NOTES_A_QUARTER, thin
 from arrange_cli.remiz.encoder import encode_bar
 from arrange_cli.remiz.prompts import drum_density_level, drum_prompt
 from arrange_cli.training.examples.excerpt import Excerpt, Segment, is_keyboard_or_guitar, notes_in
 
 BARS = 4
-DRUM_NOTES_A_QUARTER = 4
 _FILL_DRUMS = TOMS | {38, 40}
 # What a drummer gives up last: the kick, snares and toms, then crashes. The closed hi-hat and the clap go first.
 _PRECEDENCE = {36: 0, **dict.fromkeys(_FILL_DRUMS | {37}, 1), 49: 2, 57: 2, 39: 4, 42: 4, 44: 5}

@@ -1,0 +1,1 @@
+"""Writing for a drum kit."""

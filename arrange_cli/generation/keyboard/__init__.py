@@ -1,0 +1,1 @@
+"""Putting what the model wrote for a keyboard under two hands."""

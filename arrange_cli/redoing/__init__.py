@@ -1,0 +1,1 @@
+"""Writing some bars, or some players, of an earlier arrangement again."""
