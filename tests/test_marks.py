@@ -184,6 +184,9 @@ def test_a_metre_over_32_or_64_is_written_as_it_is(odd):
     assert by_bar(root, "time/*") == {1: list(map(str, odd)), 4: ["4", "4"]}
     assert sounded(root) == list(pairwise(lines))
     assert rhythm(root).endswith(" 1 1")
+    back = parse_song(ElementTree.tostring(root), "a.musicxml")
+    assert bar_lines(back.bars)[: len(lines)] == lines
+    assert [note[:3] for note in back.tracks[0].notes] == [note[:3] for note in notes]
 
 
 def test_a_part_on_whole_ticks_moves_to_the_true_bar_lines():

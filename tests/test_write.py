@@ -10,8 +10,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from scores import line, pianist, player, score
+from test_tuning import UP_TWO, tuned
 
 from arrange_cli.errors import ArrangeError
+from arrange_cli.files.midi.events import is_attack
 from arrange_cli.files.notation.layout import lay_out
 from arrange_cli.files.read import read_song
 from arrange_cli.files.render import audio
@@ -169,6 +171,14 @@ def test_sound_follows_the_tempo_and_holds_long_and_pedalled_notes():
     loudness = [between(samples, at, at + 0.3).std() for at in (5.6, 6.1, 12.5, 20.6, 21.1)]
     assert [level > 300 for level in loudness] == [False, True, True, False, True]
     assert len(samples) > 23 * audio.RATE
+
+
+def test_a_kept_track_sounds_under_its_files_key_shift():
+    played = [
+        [message.note for _, events in audio.perform(song).lanes for _, message in events if is_attack(message)]
+        for song in (tuned(), tuned(*UP_TWO["GS master"]))
+    ]
+    assert max(played[1]) == max(played[0]) + 2
 
 
 def test_a_silent_arrangement_is_silence():

@@ -6,9 +6,10 @@ from xml.etree.ElementTree import Element
 
 from arrange_cli.files.musicxml.write_elements import add, add_record
 from arrange_cli.files.notation.layout import printable
-from arrange_cli.files.notation.markings import DYNAMICS, Marking
+from arrange_cli.files.notation.markings import Marking
 from arrange_cli.files.notation.measures import Measure
 from arrange_cli.music.chord_names import Symbol
+from arrange_cli.music.dynamics import DYNAMICS
 from arrange_cli.music.note_names import letter
 
 

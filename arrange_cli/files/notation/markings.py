@@ -12,10 +12,10 @@ import numpy as np
 from arrange_cli.files.notation.kit import KIT, drum_name
 from arrange_cli.files.notation.measures import Measure, measure_at, measures_under
 from arrange_cli.files.notation.performers import Performer
+from arrange_cli.music.dynamics import DYNAMICS
 from arrange_cli.music.song import Time
 from arrange_cli.music.viterbi import steadiest
 
-DYNAMICS = {"pp": 34, "p": 49, "mp": 64, "mf": 80, "f": 96, "ff": 112}  # as velocities
 _STRING_SECTIONS = range(44, 52)  # programs
 _LONG_REST = 4  # bars, after which a player is reminded of the dynamic
 _PEDAL_CHANGE = 3  # ticks between lifting and pressing again that make one movement

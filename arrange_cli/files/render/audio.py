@@ -23,6 +23,7 @@ from arrange_cli.errors import ArrangeError
 from arrange_cli.files.midi.events import Chunk, dump, is_attack, load, ports, tempo_map, tick_of
 from arrange_cli.files.midi.raw_tracks import PEDAL, VOLUME
 from arrange_cli.files.midi.sysex import DRUM_CHANNEL
+from arrange_cli.files.midi.tuning import retuned
 from arrange_cli.files.midi.writer import midi_bytes, timeline_of
 from arrange_cli.music.song import Piece
 from arrange_cli.music.timeline import Lane, Timeline, follow
@@ -58,6 +59,7 @@ class Performance:
 
 def perform(song: Piece) -> Performance:
     resolution, chunks = load(midi_bytes(song), [])
+    chunks = retuned(chunks, resolution)  # the synthesizer passes over key shifts
     ticks, tempos = tempo_map(chunks)
     times = np.r_[0, np.cumsum(np.diff(ticks) * tempos / resolution / 1e6)]
     lanes: dict[Lane, Chunk] = defaultdict(list)
