@@ -12,7 +12,7 @@ import argparse
 import json
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +25,9 @@ from arrange_cli.analysis.melody.finder import split_tune
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.clock import seconds_at
 from arrange_cli.files.read import read_song
-from arrange_cli.hearing import timed_labels
+from arrange_cli.hearing import hear
 from arrange_cli.music.keys import key_at
-from arrange_cli.music.passage import passage_of, snapped
+from arrange_cli.music.passage import is_pitched, passage_of, snapped
 from arrange_cli.music.song import Chord, Note, Song, Track
 from arrange_cli.training.harmony.songs import corpus_records, is_held_out, labelled_study, with_sung_tune
 
@@ -37,7 +37,7 @@ Figures = dict[str, float]
 def labelled(paths: Iterable[Path]) -> Iterator[Figures]:
     for path in paths:
         song = read_song(path)
-        figures = truth.score(timed_labels(song), json.loads(path.with_suffix(".json").read_bytes()))
+        figures = truth.score(asdict(hear(song)), json.loads(path.with_suffix(".json").read_bytes()))
         passage = passage_of(song)
         tune, rest = split_tune(song, passage)
         start = time.process_time()
@@ -51,6 +51,10 @@ def scores(folder: Path) -> Iterator[Song]:
             yield read_song(path)
         except ArrangeError as error:
             print("skipped", error)
+
+
+def is_lead_sheet(song: Song) -> bool:
+    return bool(song.chords) and len(song.tracks) == 1 and is_pitched(song.tracks[0].program)
 
 
 def signatures(song: Song) -> Figures:
@@ -135,7 +139,7 @@ def main() -> None:
     elif given.what == "signatures":
         report(signatures(song) for song in scores(given.folder) if song.keys)
     elif given.what == "lead-sheets":
-        report(harmonized(song) for song in scores(given.folder) if song.chords and len(song.tracks) == 1)
+        report(harmonized(song) for song in scores(given.folder) if is_lead_sheet(song))
     else:
         report(map(harmonized, tunes(songs, given.corpus)))
 

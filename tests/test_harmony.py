@@ -135,8 +135,12 @@ def broken(tones):
     ],
 )
 @pytest.mark.parametrize(("shift", "keys"), [(0, True), (3, False), (8, True)])
-def test_chords_that_are_plainly_played_have_their_chart_names(text, shift, keys):
-    assert names(chords_of(band(chart(text, shift)), keys)) == chart(text, shift)
+@pytest.mark.parametrize("drums", [False, True])
+def test_chords_that_are_plainly_played_have_their_chart_names(text, shift, keys, drums):
+    song = band(chart(text, shift))
+    if drums:
+        song.tracks.append(Track("", DRUMS, [Note(onset, 42, 3) for onset in range(0, song.bars[-1].end, 12)]))
+    assert names(chords_of(song, keys)) == chart(text, shift)
 
 
 def test_broken_chords_are_heard_whole():
@@ -152,6 +156,19 @@ def test_a_moving_bass_makes_no_slash_chords(walk):
         Note(b * BAR + 12 * beat, 36 + root + step, 12)
         for b, (root, _, _) in enumerate(played)
         for beat, step in enumerate(walk)
+    ]
+    assert names(chords_of(song)) == played
+
+
+def test_a_bass_that_steps_to_the_next_root_makes_no_chord_of_its_own():
+    played = chart("C Em F Am G Em Am F")
+    song = band(played, broken)
+    roots = [36 + root for root, _, _ in played]
+    steps = [38, 43, 43, 47, 41, 43, 43, 38]
+    song.tracks[1].notes = [
+        note
+        for b, (root, step) in enumerate(zip(roots, steps))
+        for note in (Note(b * BAR, root, 36), Note(b * BAR + 36, step, 12))
     ]
     assert names(chords_of(song)) == played
 

@@ -15,6 +15,7 @@ from arrange_cli.analysis.chord_kinds import (
     NINTH,
     SHARP_NINTH,
     SUS2,
+    SUS4,
     TRIADS,
     class_set,
     spelled_out,
@@ -26,6 +27,7 @@ from arrange_cli.analysis.pitch_classes import (
     SOUNDING,
     beat_edges,
     beat_planes,
+    by_place,
     key_planes,
     note_rows,
     places,
@@ -39,6 +41,10 @@ from arrange_cli.music.viterbi import steadiest
 DOUBT = 1e-3  # added to each triad's probability
 CHANGE_COST = 0.2  # in nats, where the network thinks a change as likely as not
 CHANGE_TRUST = 0.5  # the share of its log odds against a change that is added to that
+# A band's chart names fewer passing chords than a pianist's or a choir's harmony has. With drums, these are added.
+BAND_CHANGE_COSTS = (0.0, 0.8, 2.0)  # at a bar line, at the half bar, and on any other beat
+BAND_SUSPENSION_COST = 1.5  # for each beat
+DRUMMED = 0.25  # the share of the bars in which they must play
 SURE = 0.7  # the probability from which a new seventh or bass at the half bar gets a symbol of its own
 SLASH = 0.55  # the probability from which a bass other than the root is named
 HELD = 0.7  # a ninth, or a bass foreign to the chord, must last this share of what the chord's own notes last
@@ -80,28 +86,47 @@ def recognize(
     edges = beat_edges(passage)
     texture = texture_planes(note_rows(passage, accompaniment), edges)
     sung = tune_planes(note_rows(passage, [tune] if tune else []), edges)
-    return join_beats(passage, beat_chords(texture, sung, key_planes(keys, edges), places(passage)))
+    has_drums = passage.drums is not None and passage.drums.activity > DRUMMED
+    return join_beats(passage, beat_chords(texture, sung, key_planes(keys, edges), places(passage), has_drums))
 
 
-def beat_chords(texture: np.ndarray, sung: np.ndarray, keys: np.ndarray, where: np.ndarray) -> list[Chord | None]:
+def beat_chords(
+    texture: np.ndarray, sung: np.ndarray, keys: np.ndarray, where: np.ndarray, has_drums: bool = False
+) -> list[Chord | None]:
     """From the planes and places, a chord or none for each beat: first the run of triads, then each one's details."""
     odds = forward(shipped("chords"), beat_planes([texture, sung, keys], where))
     heard = _Heard(
         shares(odds[..., :-2]), shares(odds[..., -2]), texture[..., SOUNDING].mean(-1), texture[..., LOWEST].mean(-1)
     )
     costs = -np.log((heard.kinds @ OF_TRIAD).reshape(len(odds), -1) + DOUBT)
-    path = steadiest(costs, (CHANGE_COST - CHANGE_TRUST * odds[..., -1].mean(1)).clip(min=0))
+    prices = CHANGE_COST - CHANGE_TRUST * odds[..., -1].mean(1)
+    if has_drums:
+        costs += BAND_SUSPENSION_COST * np.tile([triad in (SUS2, SUS4) for triad in TRIADS], 12)
+        prices += by_place(where, BAND_CHANGE_COSTS)
+    path = steadiest(costs, prices.clip(min=0))
     starts = np.flatnonzero((np.diff(path, prepend=-1) != 0) | (where[:, 0] > 0)).tolist()
     found: list[Chord | None] = [None] * len(path)
     for start, end in pairwise([*starts, len(path)]):
         root, triad = divmod(path[start], len(TRIADS))
-        if heard.sounding[start:end].any():
-            middle = start + int(where[start:end, 1].argmax())
-            has_halves = start + 1 < middle < end - 1
-            is_split = has_halves and _differ(heard.mean(start, middle), heard.mean(middle, end), root)
-            for first, stop in pairwise([start, middle, end] if is_split else [start, end]):
-                found[first:stop] = [_named(heard.mean(first, stop), root, triad, stop - first)] * (stop - first)
+        if not heard.sounding[start:end].any():
+            continue
+        ends_bar = where[end - 1, 2] and start > 1 and not where[start - 1 : start + 1, 0].any()
+        before = found[start - 1] if ends_bar and found[start - 2] == found[start - 1] else None
+        if before and _only_bass_passes(before, heard.mean(start, end), end - start):
+            found[start:end] = [before] * (end - start)
+            continue
+        middle = start + int(where[start:end, 1].argmax())
+        is_split = start + 1 < middle < end - 1 and _differ(heard.mean(start, middle), heard.mean(middle, end), root)
+        for first, stop in pairwise([start, middle, end] if is_split else [start, end]):
+            found[first:stop] = [_named(heard.mean(first, stop), root, triad, stop - first)] * (stop - first)
     return found
+
+
+def _only_bass_passes(before: Chord, heard: _Heard, count: int) -> bool:
+    """Whether a chord plays on through its bar's last `count` beats, while the bass walks to the next bar."""
+    upper = set(np.flatnonzero(heard.sounding > heard.lowest).tolist())
+    plays_on = upper <= set(before.tones) and len(upper) >= (2 if count == 1 else 3)
+    return plays_on and heard.lowest.max() <= 1 / count
 
 
 def _differ(first: _Heard, second: _Heard, root: int) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from arrange_cli.analysis.chord_kinds import DIMINISHED, MAJOR, MINOR, SEVENTH
 from arrange_cli.analysis.chords import join_beats
 from arrange_cli.analysis.harmony_network import forward, shares, shipped
-from arrange_cli.analysis.pitch_classes import Sixteenths, beat_edges, note_rows, places
+from arrange_cli.analysis.pitch_classes import Sixteenths, beat_edges, by_place, note_rows, places
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.passage import Layer, Passage
 from arrange_cli.music.song import Chord, Key
@@ -94,8 +94,7 @@ def beat_harmony(notes: np.ndarray, edges: np.ndarray, where: np.ndarray, keys: 
     strong = strong_notes(notes, edges, where)
     costs = -np.log(triads.reshape(len(roots), -1) + DOUBT)
     costs += strong @ (FOREIGN_COST * ~_TONES + CLASH_COST * _CLASHES).T - _pulls(notes, edges, where, roots, minor)
-    by_place = np.select([where[:, 0] > 0, where[:, 1] > 0], CHANGE_COSTS[:2], CHANGE_COSTS[2])
-    prices = by_place - CHANGE_TRUST * odds[:, -1]
+    prices = by_place(where, CHANGE_COSTS) - CHANGE_TRUST * odds[:, -1]
     changes = 1 - np.eye(len(_TONES))
     moves = ((price + HABIT * _habits(root)) * changes for price, root in zip(prices[1:], roots[1:]))
     path = cheapest_path(costs, moves)

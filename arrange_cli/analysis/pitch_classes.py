@@ -60,6 +60,11 @@ def _places(metre: Metre) -> np.ndarray:
     return np.array(rows, np.float32)
 
 
+def by_place(where: np.ndarray, values: Sequence[float]) -> np.ndarray:
+    """For each beat of those `places`, the first value at a bar line, the second at the half bar, or else the third."""
+    return np.select([where[:, 0] > 0, where[:, 1] > 0], values[:2], values[2])
+
+
 def key_planes(keys: Sequence[Key], edges: np.ndarray) -> np.ndarray:
     """(spans, 12, 3): the signature's scale, the tonic if major, and the tonic if minor. All 0 without keys."""
     planes = np.zeros((max(1, len(keys)), 12, 3), np.float32)
