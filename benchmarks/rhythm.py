@@ -16,7 +16,6 @@ from __future__ import annotations
 import argparse
 import csv
 import json
-import time
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -30,6 +29,7 @@ from arrange_cli.errors import ArrangeError
 from arrange_cli.files.read import read_song
 from arrange_cli.music.metre import QUARTER, SIXTEENTH
 from arrange_cli.music.song import Song, Time
+from arrange_cli.rhythm.feel import feel_of
 
 RESOLUTION = 480
 LOOSENESS = {"exact": 0.0, "tight": 0.5, "loose": 1.0}
@@ -160,7 +160,7 @@ def recover(options: argparse.Namespace) -> None:
 def songs_of(folder: Path, half: str) -> Iterator[Song]:
     with (folder / "songs.tsv").open() as table:
         for row in csv.DictReader(table, delimiter="\t"):
-            if row["half"] == half:
+            if row["half"] == half and row["file"].endswith(".mid"):
                 try:
                     yield read_song(folder / row["file"])
                 except ArrangeError:
@@ -168,11 +168,11 @@ def songs_of(folder: Path, half: str) -> Iterator[Song]:
 
 
 def count(options: argparse.Namespace) -> None:
-    """In the pitched notes of straight bars. A lone tuplet is an attack off the sixteenths with none such near it."""
-    found, feels, began = Counter[str](), Counter[str](), time.process_time()
+    """In the pitched notes of straight songs. A lone tuplet is an attack off the sixteenths with none such near it."""
+    found, feels = Counter[str](), Counter[str]()
     for song in songs_of(options.songs, options.half):
         feels.update({feel.name for feel in song.feels if feel.name != "straight"} or {"straight"})
-        for track in (track for track in song.tracks if not track.drums):
+        for track in (track for track in song.tracks if not track.drums and not song.feels):
             odd = sorted({note.onset for note in track.notes if kind_of(note.onset) != "sixteenth"})
             gaps = np.diff(np.array(odd, float), prepend=-np.inf, append=np.inf)
             found["lone tuplets and 32nds"] += int((np.minimum(gaps[1:], gaps[:-1]) > QUARTER).sum())
@@ -184,13 +184,11 @@ def count(options: argparse.Namespace) -> None:
                     note.end + k in attacks for k in (1, 2, 3)
                 )
     notes = found.pop("notes")
-    print(f"{notes} notes, read in {time.process_time() - began:.1f} s with the counting; songs: {dict(feels)}")
+    print(f"{notes} notes; songs: {dict(feels)}")
     print("in 1,000:", ", ".join(f"{kind} {1000 * number / notes:.1f}" for kind, number in found.most_common()))
 
 
 def feel(options: argparse.Namespace) -> None:
-    from arrange_cli.rhythm.feel import feel_of
-
     heard: dict[str, Counter[str]] = defaultdict(Counter)
     for path in sorted(options.grooves.glob("*_beat_4-4*")):
         song = read_song(path, metre="4/4", pickup=0)

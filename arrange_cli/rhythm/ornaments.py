@@ -25,6 +25,7 @@ class Quick(NamedTuple):
 
 _TRILL, _TREMOLO, _GRACE, _SPREAD = Quick(0.115, 2.3), Quick(0.1, 1.7), Quick(0.07, 1.4), Quick(0.075, 2.2)
 _TOGETHER = 0.012  # seconds within which two notes are struck at once
+_SHORTEST_STEP = 0.2  # ticks
 _FEWEST_IN_TRILL, _FEWEST_IN_TREMOLO = 6, 8
 _MOST_GRACES, _WIDEST_GRACE = 3, 4
 _LONGEST_SPREAD, _MARKED_SPREAD = Quick(0.45, 7), 0.08
@@ -78,13 +79,16 @@ class _Finder:
         track = self.track
         order = np.argsort(track.pitch, kind="stable")
         gap = np.diff(track.start[order])
-        again = (np.diff(track.pitch[order]) == 0) & (gap <= 2 * _TRILL.at(track.pace[order[1:]])) & (gap > 0.2)
+        again = (
+            (np.diff(track.pitch[order]) == 0) & (gap <= 2 * _TRILL.at(track.pace[order[1:]])) & (gap > _SHORTEST_STEP)
+        )
         runs = sorted((order[run] for run in _runs(again, 3)), key=lambda run: run[0])
         for k, run in enumerate(runs):
             for other in runs[k + 1 : k + _LOOKAHEAD]:
-                if other[0] < run[-1] and not self.used[run].any() and not self.used[other].any():
+                takes_turns = other[0] < run[-1] and track.start[other[0]] - track.start[run[0]] > _SHORTEST_STEP
+                if takes_turns and not self.used[run].any() and not self.used[other].any():
                     self._alternation(run, other)
-            if not self.used[run].any() and len(run) >= _FEWEST_IN_TREMOLO and self._is_shake(run, _TREMOLO):
+            if len(run) >= _FEWEST_IN_TREMOLO and not self.used[run].any() and self._is_shake(run, _TREMOLO):
                 self._hold(run, run[:1], "tremolo")
 
     def _is_shake(self, notes: np.ndarray, quick: Quick) -> bool:

@@ -99,7 +99,9 @@ def _attacks(track: PlayedTrack, lines: np.ndarray, within: float) -> tuple[np.n
     is_written = np.mean(np.minimum(off_grid(place, 1.5), off_grid(place, 2)) <= within) > 0.7
     reach = np.full(len(gap), _WRITTEN_CHORD) if is_written else _CHORD.at(track.pace[1:])
     overlap = np.minimum(track.released[:-1], track.released[1:]) - start[1:]
-    together = np.diff(track.pitch) != 0 if track.drums else overlap > gap
+    step = np.abs(np.diff(track.pitch))
+    is_strum = (overlap > 0) & (step > 2) & (gap < _CHORD.ticks)  # a muted one is too short to overlap by more
+    together = step > 0 if track.drums else (overlap > gap) | is_strum
     opens = np.r_[True, (gap > _WRITTEN_CHORD) & ((gap > reach) | ~(together | track.drums))]
     since = start - np.maximum.accumulate(np.where(opens, start, 0))
     opens[1:] |= np.diff(since // (1.5 * _CHORD.ticks)) > 0  # a roll is no chord, however dense
@@ -125,4 +127,8 @@ def _notes(track: PlayedTrack, onset: np.ndarray, duration: np.ndarray, ornament
         notes[k] = Note(*notes[k][:5], marks=("staccato",))
     for k, (marks, graces) in ornaments.items():
         notes[k] = notes[k]._replace(marks=marks, graces=graces)
-    return without_overlaps(notes)
+    by_pitch = np.lexsort((onset, track.pitch))
+    overlap = (onset + duration)[by_pitch[:-1]] > onset[by_pitch[1:]] + 1e-6
+    if (overlap & (np.diff(track.pitch[by_pitch]) == 0)).any():
+        return without_overlaps(notes)
+    return [notes[k] for k in np.lexsort((-track.pitch, onset)).tolist()]

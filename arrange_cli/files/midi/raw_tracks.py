@@ -71,16 +71,14 @@ def held_spans(changes: Changes, end: int) -> list[tuple[int, int]]:
 
 
 def split(chunks: list[Chunk], resolution: int, encoding: str | None = None) -> RawTracks:
-    encoding = encoding or encoding_of(chunks)
-    found, others = [], []
-    chunk_ports = ports(chunks)
-    for index, (chunk, port) in enumerate(zip(chunks, chunk_ports)):
-        channels: dict[int, list[MidiEvent]] = defaultdict(list)
-        for event in chunk:
-            channels[-1 if event[1].is_meta else getattr(event[1], "channel", -1)].append(event)
-        others.append([(tick, decoded(message, encoding)) for tick, message in channels.pop(-1, [])])
+    found, chunk_ports = [], ports(chunks)
+    by_channel = [_by_channel(chunk) for chunk in chunks]
+    others = [channels.pop(-1, []) for channels in by_channel]
+    encoding = encoding or encoding_of(others)
+    others = [[(tick, decoded(message, encoding)) for tick, message in chunk] for chunk in others]
+    for index, (channels, port) in enumerate(zip(by_channel, chunk_ports)):
         playing = sum(any(is_attack(m) for _, m in events) for events in channels.values())
-        name = "" if index == 0 and playing > 1 else chunk_name(others[-1])  # else it is the song's name
+        name = "" if index == 0 and playing > 1 else chunk_name(others[index])  # else it is the song's name
         for channel, events in sorted(channels.items()):
             notes, controls = _pair(events, resolution // 8)
             found.append(RawTrack(TrackEvents(index, (port, channel), events), name, notes, controls))
@@ -93,6 +91,14 @@ def split(chunks: list[Chunk], resolution: int, encoding: str | None = None) -> 
         track_ends = min(chunks[track.source.chunk][-1][0], max(music_ends, last_attack + 4 * resolution))
         end[:] = np.where(end < 0, np.maximum(start, track_ends), end)
     return RawTracks(sounding, [track for track in found if not len(track.notes)], others, chunk_ports, encoding)
+
+
+def _by_channel(chunk: Chunk) -> dict[int, Chunk]:
+    """Meta and system-exclusive events are under -1."""
+    channels: dict[int, Chunk] = defaultdict(list)
+    for event in chunk:
+        channels[-1 if event[1].is_meta else getattr(event[1], "channel", -1)].append(event)
+    return channels
 
 
 def chunk_name(chunk: Chunk) -> str:
