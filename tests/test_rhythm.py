@@ -195,6 +195,13 @@ def test_compound_metres_are_compound_and_never_swung(numerator):
     assert (onsets(song), song.feels, feel_of(song, 0, 432)) == (true, [], "compound")
 
 
+def test_bars_between_the_ticks_keep_their_notes_and_a_later_metre_its_place():
+    true = [*(Fraction(39, 2) * bar + place for bar in range(9) for place in (0, 6, 9)), Fraction(351, 2)]
+    song = song_of(line(true), pulse=False, head=[tempo(100), metre(13, 32), metre(2, 4, 7020)])
+    assert onsets(song) == true
+    assert [bar.metre for bar in song.bars] == [(13, 32)] * 9 + [(2, 4)]
+
+
 def in_a_phrase(notes):
     """What is read of notes that lie about the second bar's first two beats."""
     found = song_of([(0, 24, 48), (24, 24, 50), *notes, (72, 24, 53)]).tracks[0].notes

@@ -17,6 +17,7 @@ from arrange_cli.rhythm.played import PlayedTrack
 from arrange_cli.rhythm.releases import Divisions, Held, write_ends
 
 _CHORD = Quick(0.04, 1.1)  # how far apart a player strikes the notes of one chord
+_MUTED_STRUM = 0.65  # ticks from string to string
 _WIDEST_CHORD = 2.0  # ticks, within which held notes may yet turn out to be one
 _WRITTEN_CHORD = 0.3  # ticks, where the notes were not played but written
 _MOST_LAG = 1.75  # ticks by which a whole track may push or drag
@@ -100,7 +101,7 @@ def _attacks(track: PlayedTrack, lines: np.ndarray, within: float) -> tuple[np.n
     reach = np.full(len(gap), _WRITTEN_CHORD) if is_written else _CHORD.at(track.pace[1:])
     overlap = np.minimum(track.released[:-1], track.released[1:]) - start[1:]
     step = np.abs(np.diff(track.pitch))
-    is_strum = (overlap > 0) & (step > 2) & (gap < _CHORD.ticks)  # a muted one is too short to overlap by more
+    is_strum = (overlap > 0) & (step > 2) & (gap < _MUTED_STRUM)  # a muted one is too short to overlap by more
     together = step > 0 if track.drums else (overlap > gap) | is_strum
     opens = np.r_[True, (gap > _WRITTEN_CHORD) & ((gap > reach) | ~(together | track.drums))]
     since = start - np.maximum.accumulate(np.where(opens, start, 0))
