@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from arrange_cli.music.exact_bars import bar_lines
 from arrange_cli.music.metre import EIGHTH, QUARTER, SIXTEENTH
 from arrange_cli.music.song import Bar, Feel, Note, without_overlaps
 from arrange_cli.rhythm.feel import hear_lilts, swing_marks
@@ -69,7 +70,7 @@ def _remove_lag(track: PlayedTrack, lines: np.ndarray, within: float) -> None:
 def _close_on_the_bar_line(tracks: Sequence[PlayedTrack], bars: Sequence[Bar], within: float) -> None:
     """Players hold back a last chord, and spread it. It is written on the downbeat, unless it is plainly elsewhere."""
     last = max(track.start[-1] for track in tracks)
-    line = max(bar.start for bar in bars if bar.start <= last)
+    line = max(float(start) for start in bar_lines(bars)[:-1] if start <= last)
     if not line or last - line > _LATE_CLOSE:
         return
     for track in tracks:
