@@ -31,7 +31,7 @@ AWAY_COST = 1.0  # for each bar a fifth from the home key, where the song comes 
 WORTH = 0.04  # the share of a stretch's notes that a signature of its own must save an accidental
 MODE_COST = 2.0  # for a change of mode along with the signature
 BORNE_OUT = 0.25  # the mean probability from which a MIDI file's signature is believed
-STATED_FAVOUR = 1.0  # for each bar in such a signature
+STATED_FAVOUR = 0.5  # for each bar in such a signature
 PLAUSIBLE = 0.9  # a score with no sharps or flats is believed if that fits this well beside the best signature
 
 _FIFTHS = np.array([key.fifths for key in KEYS])

@@ -24,7 +24,7 @@ from arrange_cli.training.harmony.harmonizing import train_harmonizing, with_hea
 from arrange_cli.training.harmony.keys import train_keys
 from arrange_cli.training.harmony.songs import Study, corpus_records, corpus_studies, labelled_studies, with_sung_tune
 
-STEPS = {"keys": 1600, "chords": 4000, "harmonizing": 2400}
+STEPS = {"keys": 4200, "chords": 4000, "harmonizing": 1200}
 BANDS, SCORES = {"lakh"}, {"classical", "quartets"}
 
 

@@ -13,7 +13,7 @@ from arrange_cli.music.metre import QUARTER
 from arrange_cli.training.harmony.fitting import UNKNOWN, Design, Excerpt, Weights, first_of, fit, surprise
 from arrange_cli.training.harmony.songs import Study
 
-DESIGN = Design(width=24, narrow=4, reaches=(1, 2, 4, 8), outputs=2)
+DESIGN = Design(width=28, narrow=4, reaches=(1, 2, 4, 8), outputs=2)
 BARS = 40  # of an excerpt
 STRETCH = 16  # bars over which a song is checked for being in its closing key
 STRAY = 0.05  # the share of its notes that may be outside that key, beyond those outside the best signature
