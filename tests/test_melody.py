@@ -15,7 +15,7 @@ from arrange_cli.errors import ArrangeError
 from arrange_cli.files.read import read_song
 from arrange_cli.music.instruments import DRUMS
 from arrange_cli.music.passage import passage_of
-from arrange_cli.music.song import Lyric, Note
+from arrange_cli.music.song import Chord, Lyric, Note
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -80,6 +80,41 @@ def test_the_example_piano_piece_has_its_tune_inside_one_track():
     assert find_melody(song) is None
     assert tune == {(onset, pitch) for onset, pitch in tops.items() if pitch >= 65}  # the left hand stays under F4
     assert split(song, 0)[0] == tune
+
+
+@pytest.mark.parametrize("under", [[-3], [-12], [-5, -9], [-12, -24]], ids=["thirds", "octaves", "triads", "unison"])
+@pytest.mark.parametrize("shift", [0, -10])
+def test_a_tune_that_is_thickened_keeps_all_its_notes(under, shift):
+    voices = [notes((TUNE + ANSWER) * 2, shift + interval) for interval in (0, *under)]
+    assert split(song_of(track(0, *voices)))[0] == struck(voices[0])
+
+
+@pytest.mark.parametrize("staves", [1, 2])
+def test_a_pianist_s_introduction_and_rests_add_nothing_to_the_tune(staves):
+    right = notes(REST + TUNE + "r:8 " + ANSWER), notes(REST + "C5:2 r:30 r:16 G4:2")
+    left = notes(ALBERTI * 2 + "C3 G3 E3 G3 " * 2 + ALBERTI)
+    tracks = [track(0, *right, left)] if staves == 1 else [track(0, *right), track(0, left)]
+    assert split(song_of(*tracks))[0] == struck(right[0])
+
+
+def test_a_chord_chart_has_no_tune_however_its_top_notes_move():
+    shapes = [
+        (0, (0, 4, 7), "E4+G4+C5"),
+        (7, (0, 4, 7), "G4+B4+D5"),
+        (9, (0, 3, 7), "A4+C5+E5"),
+        (5, (0, 4, 7), "A4+C5+F5"),
+    ]
+    shapes = [
+        *shapes,
+        (4, (0, 3, 7), "G4+B4+E5"),
+        (2, (0, 3, 7), "F4+A4+D5"),
+        shapes[0],
+        (7, (0, 4, 7), "D4+G4+B4"),
+    ] * 4
+    song = song_of(track(0, notes(" ".join(f"{text}:2" for *_, text in shapes))))
+    assert split(song)[0]
+    song.chords = [Chord(12 * k, 12, root, intervals, root) for k, (root, intervals, _) in enumerate(shapes)]
+    assert split(song) == (None, [struck(song.tracks[0].notes)])
 
 
 def test_a_melody_shared_by_two_tracks_is_one_line():

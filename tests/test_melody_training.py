@@ -38,6 +38,11 @@ def test_training_learns_the_marked_track_and_repeats_with_its_seed(tmp_path, ca
     assert log_odds(example(record(99)).features, load_weights(tmp_path / "one")).argmax() == 3
 
 
+def test_the_tune_network_learns_to_leave_the_accompaniment(tmp_path, capsys):
+    train_melody(corpus(tmp_path, [record(k) for k in range(24)]), tmp_path / "tune", epochs=20, tune=True)
+    assert float(capsys.readouterr().out.split()[-1]) > 0.9
+
+
 def test_only_marked_training_songs_count(tmp_path):
     data = corpus(tmp_path, [record(0, melody_marked=False), record(1, split="validation")])
     with pytest.raises(ArrangeError, match="no training song"):

@@ -1,8 +1,8 @@
 import pytest
 from lines import ALBERTI, ANSWER, BASS, CHORDS, REST, TUNE, notes, song_of, struck, track
 
-from arrange_cli.analysis.melody.tune import fit, skyline, with_interludes
-from arrange_cli.music.passage import Layer, passage_of
+from arrange_cli.analysis.melody.tune import skyline, with_interludes
+from arrange_cli.music.passage import passage_of
 
 
 def pedalled(some_notes):
@@ -14,7 +14,7 @@ def pedalled(some_notes):
 def test_skyline_takes_the_tune_and_nothing_in_its_rests(played, under):
     tune = notes(TUNE * 2)
     passage = passage_of(song_of(track(0, played(tune), played(notes(under * 2)))))
-    top, rest = skyline(passage.layers[0])
+    top, rest = skyline(passage.layers[0], passage.edges)
     assert top.melody and not rest.melody
     assert struck(passage.notes_of(top)) == struck(tune)
     assert struck(passage.notes_of(rest)) == struck(notes(under * 2))
@@ -23,20 +23,13 @@ def test_skyline_takes_the_tune_and_nothing_in_its_rests(played, under):
 def test_skyline_leaves_an_inner_voice_under_a_note_tied_over_the_bar():
     soprano = notes("E5:4 G5:8 F5:4")
     passage = passage_of(song_of(track(0, soprano, notes("C5:4 B4:4 r:2 D5:2 A4:4"))))
-    assert struck(passage.notes_of(skyline(passage.layers[0])[0])) == struck(soprano)
+    assert struck(passage.notes_of(skyline(passage.layers[0], passage.edges)[0])) == struck(soprano)
 
 
 def test_skyline_keeps_all_of_a_single_line_however_it_leaps():
-    layer = passage_of(song_of(track(42, notes("C2 G2 E3 C5 B4 C2 D2 G4")))).layers[0]
-    top, rest = skyline(layer)
-    assert (top.bars, rest.pitches) == (layer.bars, [])
-
-
-def test_fit_moves_the_whole_line_and_folds_only_stragglers():
-    line = Layer(0, [[(6 * k, pitch, 6) for k, pitch in enumerate([48, 50, 52, 55, 53, 52, 50, 31])]], melody=True)
-    fitted = fit(line, (60, 96), 74)
-    assert fitted.pitches == [72, 74, 76, 79, 77, 76, 74, 67]
-    assert fitted.span == (60, 96) and fitted.melody
+    passage = passage_of(song_of(track(42, notes("C2 G2 E3 C5 B4 C2 D2 G4"))))
+    top, rest = skyline(passage.layers[0], passage.edges)
+    assert (top.bars, rest.pitches) == (passage.layers[0].bars, [])
 
 
 def interluded(*others):
@@ -63,6 +56,13 @@ def test_a_solo_stands_in_and_leaves_the_rest():
 )
 def test_accompaniment_never_stands_in(other):
     assert interluded(other) == (struck(notes(REST + TUNE)), [struck(other.notes)])
+
+
+def test_a_figure_that_runs_on_under_the_tune_gives_it_no_pickup():
+    voice, figure = notes(TUNE + REST + TUNE), notes("r:24 G5 A5 G5 F5 E5 F5 G5 F5 " + TUNE, 12)
+    passage = passage_of(song_of(track(53, voice), track(73, figure)))
+    tune, _ = with_interludes(passage, passage.layers[0], passage.layers[1:])
+    assert struck(passage.notes_of(tune)) == struck(voice + notes(REST + TUNE, 12))
 
 
 def test_a_solo_brings_its_pickup_and_its_last_note():

@@ -1,4 +1,4 @@
-"""Training the melody network on songs that mark their own melody."""
+"""Training the track network on songs that mark their own melody, and writing either network's weights."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from arrange_cli.files.atomic import write_atomically
 from arrange_cli.music.passage import is_pitched
 from arrange_cli.training.corpus import SHARDS, Record, read_shard
 from arrange_cli.training.data.intake import title_of
+from arrange_cli.training.tune import excerpt, fit_tune_weights, tune_score, with_parts
 
 WIDTH = 128
 BATCH = 128
@@ -33,15 +34,19 @@ class Example(NamedTuple):
 class MelodyReport(NamedTuple):
     trained: int  # songs
     held_out: int
-    accuracy: float | None  # on the held-out songs
+    accuracy: float | None  # on the held-out songs; for the tune network, the F-score of its notes
+
+
+def training_songs(folder: Path) -> list[Record]:
+    shards = sorted(folder.glob(SHARDS))
+    if not shards:
+        raise ArrangeError(f"{folder} is no folder of {SHARDS} files")
+    return [song for shard in shards for song in read_shard(shard) if song.split == "train"]
 
 
 def marked_songs(folder: Path) -> list[Record]:
     """The training songs of a packed corpus that mark their melody."""
-    shards = sorted(folder.glob(SHARDS))
-    if not shards:
-        raise ArrangeError(f"{folder} is no folder of {SHARDS} files")
-    songs = [r for shard in shards for r in read_shard(shard) if r.split == "train" and r.melody_marked]
+    songs = [song for song in training_songs(folder) if song.melody_marked]
     songs = [song for song in songs if song.melody is not None and is_pitched(song.programs[song.melody])]
     if not songs:
         raise ArrangeError(f"no training song in {folder} marks its melody by lyrics or a track name")
@@ -148,11 +153,27 @@ def train(songs: Sequence[Record], epochs: int, seed: int) -> tuple[Weights, Mel
     return weights, MelodyReport(len(learned), len(checks), accuracy(weights, checks) if checks else None)
 
 
-def train_to_file(data: Path, out: Path, *, epochs: int, seed: int, force: bool = False) -> MelodyReport:
+def train_tune(songs: Sequence[Record], epochs: int, seed: int) -> tuple[Weights, MelodyReport]:
+    """The same for the tune inside a texture."""
+    rng = np.random.default_rng(seed)
+    learned = with_parts([song for song in songs if not is_held_out(song)], rng)
+    if not learned:
+        raise ArrangeError("no training song shows both its tune and a keyboard's or a guitar's accompaniment")
+    weights = fit_tune_weights(learned, epochs, rng)
+    held_out = with_parts([song for song in songs if is_held_out(song)], rng)
+    checks = [each for song, parts in held_out if (each := excerpt(song, parts, rng))]
+    return weights, MelodyReport(len(learned), len(checks), tune_score(weights, checks) if checks else None)
+
+
+def train_to_file(
+    data: Path, out: Path, *, epochs: int, seed: int, force: bool = False, tune: bool = False
+) -> MelodyReport:
     if os.path.isdir(out) or not os.path.isdir(out.parent) or not os.access(out.parent, os.W_OK):
         raise ArrangeError(f"cannot write {out}: name a file in a folder that exists and can be written")
     if os.path.exists(out) and not force:
         raise ArrangeError(f"{out} exists; give another name, or --force to replace it")
-    weights, report = train(marked_songs(data), epochs, seed)
+    weights, report = (
+        train_tune(training_songs(data), epochs, seed) if tune else train(marked_songs(data), epochs, seed)
+    )
     write_atomically(out, weights_bytes(weights))
     return report

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 
@@ -9,14 +10,14 @@ import numpy as np
 
 from arrange_cli.analysis.melody.doublings import without_doublings
 from arrange_cli.analysis.melody.features import TopLine, describe
-from arrange_cli.analysis.melody.leading import tunefulness
+from arrange_cli.analysis.melody.leading import LOW, tunefulness
 from arrange_cli.analysis.melody.marks import SURE, lyric_odds, mark_odds, name_odds, sixteenths
 from arrange_cli.analysis.melody.network import log_odds
-from arrange_cli.analysis.melody.texture import is_two_handed
-from arrange_cli.analysis.melody.tune import Favour, LeadLine, skyline, with_interludes
+from arrange_cli.analysis.melody.texture import inner_tune, is_two_handed
+from arrange_cli.analysis.melody.tune import Favour, LeadLine, line_of, with_interludes
 from arrange_cli.errors import ArrangeError
 from arrange_cli.music.metre import QUARTER
-from arrange_cli.music.passage import Layer, Passage, attacks, is_pitched, passage_of, snapped, sounding, without
+from arrange_cli.music.passage import Layer, Passage, attacks, is_pitched, merge, passage_of, snapped, sounding, without
 from arrange_cli.music.song import Note, Song
 
 ACCOMPANISTS = {*range(25), 46}  # keyboards, mallets, organs, the classical guitar and the harp
@@ -57,12 +58,16 @@ def split_tune(song: Song, passage: Passage, melody: int | None = None) -> tuple
     if melody is not None and melody not in tracks:
         raise ArrangeError(f"track {melody} has no pitched notes, so it cannot be the melody")
     found = _find(song, passage)
+    if melody is None and _is_chart(song, passage):
+        return None, [layer for layer in passage.layers if layer.pitches]
+    sung: Layer | None = None
     source = found.melody if melody is None else passage.layers[tracks.index(melody)]
     if source:
         sung, rest = _sung_line(song, passage, source, found.odds)
         tune, rest = with_interludes(passage, sung, rest, _favour(passage, _Finding(source, source, found.odds)))
+    elif found.home and _is_keyboard_texture(passage):
+        tune, rest = _keyboard_tune(passage)
     else:
-        sung = None
         tune, rest = with_interludes(passage, None, passage.layers, _favour(passage, found), least=1)
     if not tune:
         return None, rest
@@ -131,10 +136,35 @@ def _is_score(passage: Passage, layers: list[Layer]) -> bool:
     return not (any(layer.thickness < 1.1 for layer in layers) and any(is_two_handed(layer) for layer in layers))
 
 
+def _is_chart(song: Song, passage: Passage) -> bool:
+    """Whether the notes only spell out the song's chord symbols, in block chords over a bass."""
+    upper = [layer for layer in passage.layers if layer.thickness >= 2 or layer.height >= LOW]
+    if not song.chords or song.lyrics or not upper or any(layer.thickness < 2 for layer in upper):
+        return False
+    notes = [note for layer in passage.layers for note in passage.notes_of(layer)]
+    onsets = [chord.onset for chord in song.chords]
+    chords = [song.chords[max(0, bisect_right(onsets, note.onset) - 1)] for note in notes]
+    return all(note.pitch % 12 in (chord.bass, *chord.tones) for note, chord in zip(notes, chords))
+
+
+def _is_keyboard_texture(passage: Passage) -> bool:
+    """Whether it is a pianist's two hands, in one track or in two, with more than a line in either."""
+    layers = [layer for layer in passage.layers if layer.pitches]
+    is_keyboard = all(layer.program in ACCOMPANISTS for layer in layers)
+    return len(layers) == 1 or (len(layers) == 2 and is_keyboard and max(each.thickness for each in layers) > 1)
+
+
+def _keyboard_tune(passage: Passage) -> tuple[Layer | None, list[Layer]]:
+    layers = [layer for layer in passage.layers if layer.pitches]
+    tune = inner_tune(merge(layers, layers[0].program), passage.metres)
+    rest = [without(layer, tune) for layer in layers]
+    return tune if tune.pitches else None, [layer for layer in rest if layer.pitches]
+
+
 def _is_melodic(passage: Passage, layer: Layer) -> bool:
     if layer.thickness < 1.5:
         return True
-    top, _ = skyline(layer, passage.edges)
+    top = line_of(layer, passage.metres)
     merits = sorted(merit for merit, bar in zip(tunefulness(top, layer, passage.metres), top.bars) if bar)
     return bool(merits) and merits[3 * len(merits) // 4] > MELODIC
 
@@ -162,7 +192,7 @@ def _is_pedal_point(layer: Layer, b: int) -> bool:
 def _sung_line(song: Song, passage: Passage, source: Layer, odds: dict[Layer, float]) -> tuple[Layer, list[Layer]]:
     """The melody track's line with other singers in its rests, and what is left of the parts."""
     if is_two_handed(source):
-        tune, _ = skyline(source, passage.edges)
+        tune = inner_tune(source, passage.metres)
     else:
         tune = Layer(source.program, [[chord[0] for chord in attacks(bar)] for bar in source.bars], melody=True)
     left = {layer: [layer] for layer in odds} | {source: [without(source, tune)]}

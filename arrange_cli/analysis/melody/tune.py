@@ -1,21 +1,20 @@
-"""The tune inside a texture, a line fitted to a range, and stand-ins for a tune that rests."""
+"""The lead line, and stand-ins for a tune that rests."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 
 from arrange_cli.analysis.melody.leading import TUNEFUL, bass_costs, leaders, tunefulness
-from arrange_cli.analysis.melody.texture import timed_attacks, tune_attacks
-from arrange_cli.music.instruments import Span
-from arrange_cli.music.metre import QUARTER
-from arrange_cli.music.passage import Event, Layer, Passage, fold, pool, without
+from arrange_cli.analysis.melody.texture import inner_tune, is_two_handed, top_voice
+from arrange_cli.music.metre import QUARTER, Metre
+from arrange_cli.music.passage import Event, Layer, Passage, without
 
 Favour = Mapping[Layer, float | np.ndarray]  # added to a part's merit as a leader: throughout, or bar by bar
+PIANOS = range(8)
 FIGURE_COST = 0.6  # for a bar that is also heard under the tune, and so is more likely accompaniment
 
 
@@ -27,36 +26,16 @@ class LeadLine(Layer):
     is_pop: bool = False
 
 
-def skyline(layer: Layer, edges: Sequence[int] | None = None) -> tuple[Layer, Layer]:
-    """The tune inside a polyphonic texture, and the rest of the texture. Without `edges`, bar lengths are guessed."""
-    tune = _tune_of(layer, edges or _guessed_edges(layer))
+def line_of(layer: Layer, metres: Sequence[Metre]) -> Layer:
+    """The line that a part would lead with."""
+    is_texture = is_two_handed(layer) or (layer.program in PIANOS and layer.thickness > 1.1)
+    return inner_tune(layer, metres) if is_texture else top_voice(layer, metres)
+
+
+def skyline(layer: Layer, edges: Sequence[int]) -> tuple[Layer, Layer]:
+    """That line, and the rest of the part."""
+    tune = line_of(layer, [Metre.lasting(end - start) for start, end in pairwise(edges)])
     return tune, without(replace(layer, melody=False), tune)
-
-
-def _tune_of(layer: Layer, edges: Sequence[int]) -> Layer:
-    bars: list[list[Event]] = [[] for _ in layer.bars]
-    for attack in tune_attacks(timed_attacks(layer, edges)):
-        bars[attack.bar].append(attack.events[0])
-    return Layer(layer.program, bars, melody=True)
-
-
-def _guessed_edges(layer: Layer) -> range:
-    length = max((bar[-1][0] // QUARTER + 1 for bar in layer.bars if bar), default=1) * QUARTER
-    ends = Counter(bar[-1][0] + bar[-1][2] for bar in layer.bars if bar)
-    length = max([length, *(end for end, _ in ends.most_common(1) if end <= 4 * QUARTER)])
-    return range(0, length * (len(layer.bars) + 1), length)
-
-
-def fit(layer: Layer, span: Span, aim: float) -> Layer:
-    """A line moved by octaves to sit near `aim`, with what still lies outside the span folded into it."""
-
-    def misfit(by: int) -> float:
-        outside = sum(not span[0] <= pitch + by <= span[1] for pitch in layer.pitches)
-        return abs(layer.height + by - aim) + 30 * outside / max(1, len(layer.pitches))
-
-    nearest = 12 * round((aim - layer.height) / 12)
-    by = min((nearest, nearest - 12, nearest + 12), key=misfit)
-    return replace(layer, bars=[pool((o, fold(p + by, span), d) for o, p, d in bar) for bar in layer.bars], span=span)
 
 
 def with_interludes(
@@ -83,8 +62,9 @@ def with_interludes(
                 take(layer, b, _after(line[b], _free_from(passage, sung, b)))
         for layer, line, bars in turns:
             if (b := bars.start - 1) in line and line[bars.start]:
-                earliest = 0 if lead[b] else passage.metres[b].length // 2
-                take(layer, b, _after(line[b], max(earliest, _free_from(passage, lead, b))))
+                earliest = max(_free_from(passage, lead, b), 0 if lead[b] else passage.metres[b].length // 2)
+                if not lead[b] or len(_before(line[b], earliest)) < 2:  # what ran on under the tune is no pickup
+                    take(layer, b, _after(line[b], earliest))
             if (b := bars.stop) in line and line[b - 1]:
                 take(layer, b, _before(line[b], lead[b][0][0] if lead[b] else QUARTER))
     left = [without(layer, taken[layer]) if taken[layer].pitches else layer for layer in rest]
@@ -108,7 +88,7 @@ def _turns(
     first, stop = max(0, gap.start - 1), min(len(passage.metres), gap.stop + 1)
     layers = [layer for layer in figures if any(layer.bars[gap.start : gap.stop])]
     cuts = [layer.cut(first, stop) for layer in layers]
-    lines = [_tune_of(cut, passage.edges[first:stop]) for cut in cuts]
+    lines = [line_of(cut, passage.metres[first:stop]) for cut in cuts]
     gains = np.zeros((stop - first, len(layers)))
     for k, (layer, cut, line) in enumerate(zip(layers, cuts, lines)):
         gain = np.broadcast_to(favour.get(layer, 0.0), len(layer.bars))[first:stop] - TUNEFUL
