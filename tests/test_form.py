@@ -113,6 +113,12 @@ def test_a_piano_piece_has_letters():
     assert names(song_of(*piano(FIRST, SECOND, FIRST))) == ["A", "B", "A2"]
 
 
+def test_a_return_is_cut_from_the_new_strain_before_it():
+    third = (BRIDGE[0], "A2:2 E3+A3:2 " * 16)
+    sections = form(song_of(*piano(SECOND, FIRST, third, FIRST)))
+    assert [(section.name, section.echo) for section in sections] == [("A", None), ("B", None), ("C", None), ("B2", 8)]
+
+
 def test_a_pickup_belongs_to_the_section_that_it_leads_into():
     (played,) = piano(("G4:2 ", "r:2 "), FIRST, SECOND, FIRST)
     bars = [Bar(0, 12), *(Bar(12 + b * BAR, BAR) for b in range(24))]

@@ -15,9 +15,10 @@ from arrange_cli.music.song import Song
 
 LONGEST = 24  # bars
 SHORTEST = 4
-LENGTH_BONUS = {8: 0.0, 16: 0.1, 12: -0.3, 9: -0.7, 10: -0.7, 4: -0.7, 3: -2.0, 2: -2.0, 1: -6.0}
+LENGTH_BONUS = {8: 0.0, 16: -0.1, 12: -0.3, 9: -0.7, 10: -0.7, 4: -0.7, 3: -2.0, 2: -2.0, 1: -6.0}
 ODD_LENGTH = -1.3
 LONG_SECONDS, LONG_COST = 32, 0.003  # for each tick by which a section lasts longer
+UNDIVIDED_COST = 2.0  # for hearing three phrases or more as a piece of one section
 COUNT_IN = 2  # bars
 START_COST = 0.8
 WEIGHTS = {
@@ -28,7 +29,8 @@ WEIGHTS = {
     "singer": 1.8,  # the singer comes in or leaves
     "breath": 0.8,  # the tune has just paused
 }
-WHOLENESS = 1.0  # for each bar, times the likeness of its section to its closest return
+WHOLENESS = 1.2  # for each bar, times the likeness of its section to its closest return
+CHANCE = 0.62  # a likeness that is no return, which any section is granted
 CLOSE = 0.75  # the likeness over four bars from which two places share their evidence
 
 
@@ -142,7 +144,7 @@ def _shared(scores: np.ndarray, sums: np.ndarray) -> np.ndarray:
 def _wholeness(sums: np.ndarray, starts: np.ndarray, size: int) -> np.ndarray:
     """For the stretch of that size from each start: its bars' summed likeness to its closest return."""
     nearest = max(size, 2 * SHORTEST)  # a phrase that is played twice is one section
-    return (sums[starts[size:], :, nearest:] - sums[starts[:-size], :, nearest:]).max((1, 2), initial=0)
+    return (sums[starts[size:], :, nearest:] - sums[starts[:-size], :, nearest:]).max((1, 2), initial=CHANCE * size)
 
 
 def find_starts(
@@ -169,6 +171,8 @@ def find_starts(
         for first in range(max(earliest, stop - LONGEST), stop):
             size, outer = stop - first, first == 0 or stop == count
             bonus = LENGTH_BONUS.get(size, ODD_LENGTH)
+            if size == count >= 3 * SHORTEST:
+                bonus -= UNDIVIDED_COST
             excess = max(0, lines.ticks[stop] - lines.ticks[first] - long)
             totals[first] = best[first] + bonus * (0.5 if outer else 1) + wholes[size][first] - LONG_COST * excess
         origins.append(max(totals, key=totals.__getitem__))

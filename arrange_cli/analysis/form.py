@@ -89,11 +89,15 @@ def find_sections(
 
 
 def _stated_changes(song: Song, keys: Sequence[Key]) -> list[int]:
-    """The ticks at which the key or the feel changes, or a score's repeat begins."""
+    """The ticks at which the key or the feel changes, or a score's repeat begins or ends."""
     ticks = [key.onset for before, key in pairwise(keys) if key[1:] != before[1:]]
     names = ["straight", *(feel.name for feel in song.feels)]
     ticks += [feel.onset for before, feel in zip(names, song.feels) if feel.name != before]
-    return ticks + [tick for repeat in song.repeats for tick in (repeat.first, repeat.onset)]
+    for repeat in song.repeats:
+        ticks += [repeat.first, repeat.onset]
+        if repeat.end - repeat.onset == repeat.onset - repeat.first:  # no second ending follows
+            ticks.append(repeat.end)
+    return ticks
 
 
 def _echo(song: Song, passage: Passage, likeness: Likeness, span: range, starts: Sequence[int]) -> int | None:

@@ -13,6 +13,7 @@ from arrange_cli.analysis.markers import Kind, kind_of, name_of
 
 REFRAIN = 0.6  # the share of a section's words that return, from which it is a refrain
 SOLO_BARS = 6
+FULL_SONG = 6  # sung sections. In fewer, a verse must return to be one
 
 
 class Traits(NamedTuple):
@@ -69,6 +70,8 @@ def _sung_kinds(sung: Sequence[Traits], is_pop: bool) -> dict[int, Kind]:
     opening = next(k for k, label in enumerate(order) if label != chorus)
     arrival = next((k for k in range(opening, len(order)) if order[k] == chorus), len(order))
     build = list(dict.fromkeys(order[opening:arrival]))
+    if len(order) < FULL_SONG and chorus not in refrains and not set(build) & set(returning):
+        return {}
     kinds: dict[int, Kind] = dict.fromkeys(build, "verse")
     kinds[chorus] = "chorus"
     if len(build) > 1 and _links(order, build[-1], build[:-1], chorus):
