@@ -1,6 +1,7 @@
 import csv
 import runpy
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from statistics import mean
 
@@ -179,6 +180,11 @@ def test_a_bare_melody_is_all_tune(program, shift):
 def test_chords_or_drums_alone_have_no_melody(song):
     assert find_melody(song) is None
     assert split(song) == (None, [struck(each.notes) for each in song.tracks if not each.drums])
+
+
+def test_two_notes_that_snap_to_one_tick_are_one():
+    quick = [Note(Fraction(3 * k, 4), 72, Fraction(3, 4)) for k in range(4)]
+    assert struck(notes(TUNE, delay=48)) < split(song_of(track(73, quick, notes(TUNE, delay=48))))[0]
 
 
 any_note = st.builds(Note, st.integers(0, 500), st.integers(0, 127), st.integers(1, 150))

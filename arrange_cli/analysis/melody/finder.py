@@ -106,7 +106,7 @@ def _find(song: Song, passage: Passage) -> _Finding:
 
 
 def _top_line(notes: list[Note]) -> TopLine:
-    rows = np.fromiter(chain.from_iterable(note[:3] for note in snapped(notes)), int).reshape(len(notes), -1)
+    rows = np.fromiter(chain.from_iterable(note[:3] for note in snapped(notes)), int).reshape(-1, 3)
     return TopLine.of(rows)
 
 
