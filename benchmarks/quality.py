@@ -28,6 +28,7 @@ import arrange_cli
 from arrange_cli.files.atomic import write_atomically
 from arrange_cli.files.read import read_song
 from arrange_cli.model.engine import Engine
+from arrange_cli.styles import cost_weights
 
 JOBS = {
     "trio": "violin,cello,flute",
@@ -81,8 +82,6 @@ def chosen_columns(names: Sequence[str], without: Sequence[str], weights: str | 
     usual = {"model": (model, {}), "zeros": (ZeroEngine(), {}), "paper": (model, {"method": "paper"})}
     columns = [Column(name, *usual[name]) for name in names]
     for costs in without:
-        from arrange_cli.styles import cost_weights
-
         if unknown := [cost for cost in costs.split(",") if cost not in cost_weights()]:
             raise SystemExit(f"no cost {unknown[0]!r}; choose from {', '.join(cost_weights())}")
         columns.append(Column(f"without {costs}", model, {"costs": dict.fromkeys(costs.split(","), 0.0)}))

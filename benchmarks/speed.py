@@ -26,7 +26,7 @@ import arrange_cli
 from arrange_cli.files.midi.writer import midi_bytes
 from arrange_cli.files.read import read_parts, read_song
 from arrange_cli.music.passage import merge, passage_of
-from arrange_cli.music.song import Song, Track
+from arrange_cli.music.song import Part, Song, Track
 from arrange_cli.remiz import vocabulary as v
 from arrange_cli.remiz.encoder import encode_bar, encode_events
 
@@ -41,7 +41,7 @@ def ours(*command: object, runs: int = 3) -> Timing:
     return in_turns(command, [HERE], runs)[0]
 
 
-def peer_counts(job: str, song: Song, written: list[Track]) -> list[tuple[int, int]]:
+def peer_counts(job: str, song: Song, written: list[Part]) -> list[tuple[int, int]]:
     """For each segment, the tokens of the paper's prompt (instruments, content, history) and of our output."""
     source, output = passage_of(song), passage_of(replace(song, tracks=written))
     layers = [output.drums] if job == "drums" else [merge(output.layers, 0)] if job == "piano" else output.layers
@@ -78,8 +78,8 @@ def repeated(song: Song, first: int, count: int) -> bytes:
     return midi_bytes(Song(tracks, bars, song.bpm))
 
 
-def new_tracks(output: Path, song: Song) -> list[Track]:
-    return [track for track in read_parts(output, song) if not track.events]
+def new_tracks(output: Path, song: Song) -> list[Part]:
+    return [track for track in read_parts(output, song) if isinstance(track, Part)]
 
 
 def one_song(path: Path, with_peer: bool) -> None:

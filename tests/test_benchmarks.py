@@ -9,6 +9,8 @@ import pytest
 from conftest import ROOT
 from corpora import write_songs
 
+from arrange_cli.files.read import read_song
+
 
 @pytest.fixture
 def script(tmp_path, monkeypatch):
@@ -39,6 +41,25 @@ def test_quality_is_measured_without_a_table_and_resumes(quality, script, tmp_pa
     monkeypatch.setattr(script("quality"), "measure", None)
     assert quality(line)[:2] == (status, tables)
     assert "other seed" in quality(f"{line} --seed 2")[0]
+
+
+def test_a_cost_that_is_switched_off_gets_a_column(quality, script, tmp_path, monkeypatch):
+    monkeypatch.setattr("arrange_cli.api.load_engine", lambda weights: script("judging").ZeroEngine())
+    write_songs(tmp_path / "songs", [0])
+    _, tables, _ = quality("songs --jobs quartet --columns zeros --without leap,off_the_chord")
+    assert "| zeros | without leap,off_the_chord |" in tables
+    _, _, usual, without = next(row for row in tables.splitlines() if row.startswith("| harmony")).split(" | ")
+    assert float(without.rstrip("|")) < float(usual)
+    assert "no cost 'leaping'" in quality("songs --without leaping")[0]
+
+
+def test_the_peer_is_given_as_many_tokens_as_were_written(script, run, tmp_path):
+    speed, song = script("speed"), read_song(tmp_path / "waltz.mid")
+    assert run("drums waltz.mid --seed 1 -o drums.mid")[0] == 0
+    (kit,) = speed.new_tracks(tmp_path / "drums.mid", song)
+    counts = speed.peer_counts("drums", song, [kit])
+    assert len(counts) == -(-len(song.bars) // 4)
+    assert 2 < sum(written for _, written in counts) / len(kit.notes) < 3.5
 
 
 def test_a_song_that_fails_is_named_and_counted(quality, tmp_path):
