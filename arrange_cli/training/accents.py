@@ -168,14 +168,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description="Train the networks that find beats and bar lines.")
     parser.add_argument("corpus", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--steps", type=int, default=8_000, help="for each network")
+    parser.add_argument("--steps", type=int, default=16_000, help="for the bars; the beats take half as many")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args(arguments)
     try:
         songs = training_songs(options.corpus)
-        weights: Weights = {}
-        for network in DILATIONS:
-            weights |= train(songs, network, options.steps, options.seed)
+        weights = train(songs, "bars", options.steps, options.seed)
+        weights |= train(songs, "beats", options.steps // 2, options.seed)
         write_atomically(options.out, safetensors.numpy.save(weights))
     except ArrangeError as error:
         parser.exit(1, f"{error}\n")
