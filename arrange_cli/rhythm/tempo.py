@@ -17,7 +17,7 @@ from arrange_cli.rhythm.networks import bar_odds, beat_odds
 
 _MOST_TEMPOS = 3  # that are tried, besides the file's
 _NEAR_TEMPO, _TRUST_TEMPO = 0.06, 3.0  # a heard tempo so near the file's gains these log odds
-_SLOW_BPM, _TOO_SLOW = 66, 3.0  # and one that is slower loses these an octave: a waltz is not counted in bars
+_SLOW_BPM, _TOO_SLOW = 66, 7.0  # and one that is slower loses these an octave: a waltz is not counted in bars
 ROOM = 2  # bars by which a tracked grid starts ahead of the file
 FEWEST_ATTACKS = 12  # with fewer, there is no pulse to hear
 
