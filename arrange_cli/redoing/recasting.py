@@ -11,71 +11,62 @@ from arrange_cli.analysis.upbeats import Phrasing
 from arrange_cli.generation.sketch import excerpt
 from arrange_cli.music.metre import EIGHTH, QUARTER
 from arrange_cli.music.passage import GridNote, Passage, chords_of
-from arrange_cli.music.ticks import PAD, pitch_by_tick
 from arrange_cli.planning.plan import Assignment, Plan, Role, SectionPlan
 from arrange_cli.planning.players import Player
 from arrange_cli.redoing.identity import NoteSet, top_line
 from arrange_cli.styles import textures
 
-_HAS_TUNE, _HAS_BASS = 0.75, 0.6  # shares of the tune's notes, and of a player's lowest notes
+_HAS_TUNE, _HAS_BASS = 0.75, 0.4  # shares of the song's own notes
+
+Notes = Mapping[Player, list[GridNote]]
 
 
-def recast(plan: Plan, analysis: Analysis, notes: Mapping[Player, list[GridNote]], named: Collection[Player]) -> Plan:
+def recast(plan: Plan, analysis: Analysis, notes: Notes, named: Collection[Player]) -> Plan:
     """The planner's own plan, mended where the earlier `notes` show other roles. `named` are the players of --only."""
-    edges, phrasing = analysis.passage.edges, Phrasing(analysis)
-    bass = pitch_by_tick(analysis.bass, edges[-1] + PAD, before=PAD, after=PAD)
-
-    def struck(line: list[GridNote], start: int, end: int) -> list[GridNote]:
-        return [note._replace(onset=note.onset + start) for note in excerpt(line, start, end) if note.onset >= 0]
-
-    def plays_bass(own: list[GridNote]) -> bool:
-        return fmean((chord[-1].pitch - bass[chord[-1].onset]) % 12 == 0 for chord in chords_of(own)) >= _HAS_BASS
-
-    def section(bars: range, planned: SectionPlan) -> SectionPlan:
-        start, upbeat, end = edges[bars.start], phrasing.upbeat(bars.stop), edges[bars.stop]
-        tune, leading_in = struck(analysis.tune_notes, start, upbeat), struck(analysis.tune_notes, upbeat, end)
-        played = {player: struck(own, start, upbeat) or struck(own, start, end) for player, own in notes.items()}
+    phrasing, passage, sections = Phrasing(analysis), analysis.passage, []
+    voiced = any(job.follows_a_voice for job in plan.sections[0].players.values())
+    tune = passage.notes_of(analysis.voices[0]) if voiced else analysis.tune_notes
+    for heard, planned in zip(analysis.sections, plan.sections):
+        start, upbeat, end = passage.edges[heard.first], phrasing.upbeat(heard.stop), passage.edges[heard.stop]
+        leading_in = _struck(analysis.tune_notes, upbeat, end)
+        taking = [player for player in notes if not player.drums and _has(_struck(notes[player], upbeat, end), leading_in)]
+        played = {player: _struck(own, start, upbeat if player in taking else end) for player, own in notes.items()}
         pitched = {player: own for player, own in played.items() if own and not player.drums}
-        singing = {player for player, own in pitched.items() if NoteSet(top_line(own)).share_of(tune) >= _HAS_TUNE}
-        lowest = min(
-            (each for each in pitched if each.keyboard or each not in singing),
-            key=lambda each: _depth(pitched[each]),
-            default=None,
-        )
-        taking = [
-            player
-            for player in pitched
-            if NoteSet(top_line(struck(notes[player], upbeat, end))).share_of(leading_in) == 1
-        ]
-        players = {}
-        for player, own in played.items():
-            usual = planned.players[player.label]
-            if not own or (player in taking and own[0].onset >= upbeat):
-                players[player.label] = Assignment("rest")
-            elif player.drums:
-                players[player.label] = _fresh(usual, player, True, own, analysis.passage)
-            else:
-                melody = player in singing
-                low = (usual.has_bass or player == lowest) and (player.keyboard or not melody) and plays_bass(own)
-                players[player.label] = _fresh(
-                    _assignment(player, usual, melody, low), player, player in named, own, analysis.passage
-                )
+        jobs = _assignments(planned, pitched, _struck(tune, start, upbeat), _struck(analysis.bass, start, end))
+        jobs |= {player: planned.players[player.label] for player, own in played.items() if own and player.drums}
+        players = dict.fromkeys(planned.players, Assignment("rest"))
+        players |= {each.label: _fresh(job, each, each in named, played[each], passage) for each, job in jobs.items()}
         upbeats = [player.label for player in taking]
-        return replace(
-            planned,
-            players=planned.players | players,
-            upbeat=planned.upbeat if planned.upbeat in upbeats else next(iter(upbeats), ""),
-        )
-
-    return replace(plan, sections=[section(heard.bars, each) for heard, each in zip(analysis.sections, plan.sections)])
+        upbeat_by = planned.upbeat if planned.upbeat in upbeats else next(iter(upbeats), "")
+        sections.append(replace(planned, players=players, upbeat="" if voiced else upbeat_by))
+    return replace(plan, sections=sections)
 
 
-def _depth(notes: list[GridNote]) -> float:
-    return fmean(chord[-1].pitch for chord in chords_of(notes))
+def _struck(line: list[GridNote], start: int, end: int) -> list[GridNote]:
+    return [note._replace(onset=note.onset + start) for note in excerpt(line, start, end) if note.onset >= 0]
+
+
+def _has(notes: list[GridNote], tune: list[GridNote]) -> bool:
+    return NoteSet(top_line(notes)).share_of(tune) >= _HAS_TUNE
+
+
+def _assignments(planned: SectionPlan, played: Notes, tune: list[GridNote], bass: list[GridNote]) -> dict[Player, Assignment]:
+    """The usual player of the tune, or of the bass, is believed before any other who happens to double it."""
+    usual = {player: planned.players[player.label] for player in played}
+    singing = [player for player in played if _has(played[player], tune)]
+    singing = [player for player in singing if usual[player].has_melody] or singing
+    free = [player for player in played if player.keyboard or player not in singing]
+    lowest = min(free, key=lambda player: fmean(chord[-1].pitch for chord in chords_of(played[player])), default=None)
+    basses = [player for player in free if usual[player].has_bass]
+    has_line = [player for player in free if NoteSet(played[player]).share_of(bass) >= _HAS_BASS]
+    moved = lowest in has_line and lowest not in basses and not set(basses) & set(has_line)
+    if lowest and moved and any(job.has_bass for job in planned.players.values()):
+        basses = [lowest]
+    return {player: _assignment(player, usual[player], player in singing, player in basses) for player in played}
 
 
 def _assignment(player: Player, usual: Assignment, melody: bool, bass: bool) -> Assignment:
-    if usual.role != "rest" and (usual.follows_a_voice or (melody, bass) == (usual.has_melody, usual.has_bass)):
+    if usual.role != "rest" and (melody, bass) == (usual.has_melody, usual.has_bass):
         return usual
     role: Role = ("melody and bass" if bass else "melody") if melody else "bass" if bass else "harmony"
     if player.chordal and (player.keyboard or not melody):
