@@ -75,7 +75,9 @@ def faults(song, reach=12):
         low, high = instrument.range
         found += [(track.name, "range", note) for note in track.notes if not low <= note.pitch <= high]
         found += [
-            (track.name, "length", n) for n in track.notes if n.duration <= 0 or n.onset + n.duration > song.bars[-1].end
+            (track.name, "length", n)
+            for n in track.notes
+            if n.duration <= 0 or n.onset + n.duration > song.bars[-1].end
         ]
         for onset, chord in struck(track.notes).items():
             held = chord if track.drums else sounding(track.notes, onset)

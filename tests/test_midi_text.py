@@ -31,7 +31,9 @@ def test_lyrics_in_any_encoding_are_read_and_written_back(encoding, line):
     assert parse_song(midi_bytes(song), "again.mid").lyrics == song.lyrics
 
 
-@pytest.mark.parametrize(("encoding", "name"), [("latin_1", "Flûte"), ("shift_jis", "メロディ"), ("utf_8", "小提琴")])
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("latin_1", "Flûte"), ("shift_jis", "メロディ"), ("utf_8", "钢琴"), ("latin_1", "Für Elise")]
+)
 def test_titles_names_and_markers_share_the_encoding(encoding, name):
     raw = name.encode(encoding)
     song = read([[*conductor(), meta(3, raw), meta(6, raw)], [meta(3, raw), *part("", 0, [(0, 1, 60)], 0)]])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -13,6 +14,8 @@ from arrange_cli import __version__
 from arrange_cli.cli import inspecting, jobs, melody, tokens, train
 from arrange_cli.cli.messages import complain
 from arrange_cli.errors import ArrangeError
+
+_ALLOCATIONS = 100_000  # between collections of garbage; a song is very many small objects, and has few cycles
 
 app = typer.Typer(
     add_completion=False,
@@ -42,6 +45,7 @@ def arrange(
 def main() -> None:
     """Bad input ends in one line and a status of 1; a misused option, of 2; an interruption, of 130."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(_ALLOCATIONS)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # it is closed, and the next file to be opened must not take its number
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

@@ -6,9 +6,10 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -42,14 +43,18 @@ class Batch:
     def run(self) -> None:
         self._check()
         failed, seed = False, new_seed() if self.seed is None else self.seed
+        needs_model = not (self.outputs and all(map(_is_plan, self.outputs)))
+        # The shipped model is loaded while the first song is read. Others wait until there is a song to arrange.
+        shipped = needs_model and self.weights is None and self.device == "cpu"
+        early = ThreadPoolExecutor(1).submit(load_engine, None, "cpu") if shipped else None
+        load = cache(early.result if early else partial(load_engine, self.weights, self.device))
         for song in self.songs:
             try:
                 job, paths = Job(song, **self.request), self._paths(song)
             except ArrangeError as error:
                 failed = self._report(song, error)
                 continue
-            # A plan alone needs no model. Weights that cannot be loaded would fail for every song.
-            engine = None if all(_is_plan(path) for path in paths[0]) else self._engine
+            engine = load() if needs_model else None  # weights that cannot be loaded would fail for every song
             warn_of(song, job.source)
             first = job.seed if self.seed is None and job.seed is not None else seed
             try:
@@ -58,10 +63,6 @@ class Batch:
                 failed = self._report(song, error)
         if failed:
             raise typer.Exit(1)
-
-    @cached_property
-    def _engine(self) -> Engine:
-        return load_engine(self.weights, self.device)
 
     def _arrange(self, song: Path, job: Job, engine: Engine | None, seeds: range, paths: list[list[Path]]) -> None:
         if engine:

@@ -8,6 +8,7 @@ from arrange_cli.generation.turn import Turn
 from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.passage import LONGEST_NOTE
 from arrange_cli.music.playing import can_strike, two_hands
+from arrange_cli.music.ticks import flagged
 
 LENGTHS = np.arange(1, LONGEST_NOTE + 1)
 _ROOM_OVER_BASS = 6  # semitones of range that a player needs above the bass, to be kept there
@@ -34,7 +35,7 @@ class Masks:
             strikes = sketch.syllables[: turn.length] | (changes & alive & ~between_phrases)
             owed |= set(np.flatnonzero(sketch.syllables[: turn.length]).tolist())
         elif turn.rhythm == "pattern":
-            strikes = alive & np.isin(turn.ticks, brief.strokes)
+            strikes = alive & flagged(brief.strokes, turn.length)
         else:
             strikes = alive & sketch.grid[: turn.length]
         if turn.final < turn.length:
@@ -53,7 +54,8 @@ class Masks:
     def onsets(self) -> np.ndarray:
         """For each tick as the next attack, and lastly for no more attacks. A player who is asked does strike."""
         last = self.turn.last_onset
-        allowed = np.append(self.strikes, last >= 0)
+        allowed = np.empty(self.turn.length + 1, bool)
+        allowed[:-1], allowed[-1] = self.strikes, last >= 0
         allowed[: max(0, min(self.turn.length, last + self.turn.brief.gap))] = False
         if due := [onset for onset in self.owed if onset > last]:
             allowed[min(due)] = True

@@ -77,7 +77,7 @@ class Generator:
         for design in self.designs:
             self._add(writers.band, _for_band(design), lambda each, model: SectionWriter(self._task(each), take, model))
             if self.kit not in self.earlier.staying:
-                self._add(writers.kit, _for_kit(design), lambda each, model: self._drum_writer(each, take, model))
+                self._add(writers.kit, self._for_kit(design), lambda each, model: self._drum_writer(each, take, model))
         return writers
 
     def _add(
@@ -92,11 +92,30 @@ class Generator:
             writers[design] = make(design, self._add(writers, model, make) if model and followed else None)
         return writers[design]
 
+    def _for_kit(self, design: Design) -> Design:
+        """Sections of one kind and fullness share a groove, whether or not they repeat each other."""
+        analysis = self.analysis
+        heard = analysis.sections[analysis.section_at(design.bars[len(design.bars) // 2])]
+        alike = (
+            each.bars
+            for each in analysis.sections
+            if each.level == heard.level and (each.label == heard.label or each.kind == heard.kind != "")
+        )
+        groove = design.repeats if design.repeats and not design.fuller_by else next(alike)
+        return replace(
+            design,
+            assignments=tuple(each for each in design.assignments if each[0].drums),
+            key=analysis.key_at(analysis.passage.edges[design.bars.start]),
+            upbeat=None,
+            repeats=None if groove == heard.bars else groove,
+            fuller_by=0,
+        )
+
     def _notes(self, writers: _Writers, design: Design) -> dict[Player, SectionNotes]:
         notes = {}
         if writer := writers.band.get(_for_band(design)):
             notes = {player: gather(writer.task, player, writer.notes(player)) for player in self.pitched}
-        if self.kit and (drummer := writers.kit.get(_for_kit(design))):
+        if self.kit and (drummer := writers.kit.get(self._for_kit(design))):
             notes[self.kit] = SectionNotes([drummer.notes(design.louder, self.options.intensity)], [], [])
         return notes
 
@@ -123,11 +142,3 @@ class Generator:
 
 def _for_band(design: Design) -> Design:
     return replace(design, assignments=tuple(each for each in design.assignments if not each[0].drums))
-
-
-def _for_kit(design: Design) -> Design:
-    """A return that is fuller or thinner gets a groove of its own."""
-    kit = tuple(each for each in design.assignments if each[0].drums)
-    return replace(
-        design, assignments=kit, upbeat=None, repeats=None if design.fuller_by else design.repeats, fuller_by=0
-    )

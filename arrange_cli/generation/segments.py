@@ -15,20 +15,20 @@ from arrange_cli.generation.drafts import best_offset
 from arrange_cli.generation.masks import Masks
 from arrange_cli.generation.prompting import SectionTask
 from arrange_cli.generation.setting import Take
-from arrange_cli.generation.stream import HOPELESS, Draft, Stream, no_tokens
+from arrange_cli.generation.stream import Draft, Stream, no_tokens
 from arrange_cli.generation.turn import Sounding, Turn
 from arrange_cli.model.decoding import Writer
 from arrange_cli.music.keys import pitch_name
 from arrange_cli.music.passage import LONGEST_NOTE, Event, GridNote, Layer
 from arrange_cli.planning.players import Player
 from arrange_cli.remiz import vocabulary as v
-from arrange_cli.remiz.encoder import encode_bar
+from arrange_cli.remiz.encoder import encode_bar, encode_events
 
 log = logging.getLogger("arrange_cli.choices")
 
 _CRAMPED = 128  # tokens of room under which each player strikes only once more
 # The model would overrule about one bass note in 500, so it is asked only from this creativity on.
-_INVENTIVE, _PLAIN_BASS_HOPELESS = 0.5, 3.5
+_INVENTIVE = 0.5
 
 BarNotes = dict[Player, list[Event]]
 
@@ -90,11 +90,19 @@ class SectionWriter:
             player = brief.player
             before = [(o - metres[k - 1].length, p, d) for o, p, d in self.bars[k - 1].get(player, [])] if k else []
             stale = {event[:2] for event in task.earlier[player][k]} if task.earlier else set()
+            if brief.kind == "bass" and task.options.creativity <= _INVENTIVE:
+                self.bars[k][player] = self._planned_bass(k)
+                stream.put(*encode_events(task.moved(self.bars[k][player])), closer)
+                continue
             turn = Turn(sketch, k, brief, sounding, before, stale, task.options)
             stream.rng = dice[player]
             yield from _TrackWriter(stream, turn, self.take, task.shift, closer).write()
             self.bars[k][player] = turn.events[len(before) :]
             sounding.add(turn.events[max(0, len(before) - 1) :], line=not player.chordal)
+
+    def _planned_bass(self, k: int) -> list[Event]:
+        start, end = self.task.sketch.passage.edges[k : k + 2]
+        return [(o - start, p, d) for o, p, d, _ in self.task.sketch.bass_notes.values() if start <= o < end]
 
 
 class _TrackWriter:
@@ -112,8 +120,6 @@ class _TrackWriter:
         )
         self.striking = np.append(striking.total(turn.length) * turn.unplanned, 0)
         self.passed = np.append(0, (passing.total(turn.length) * self.masks.strikes).cumsum())
-        plain_bass = turn.kind == "bass" and turn.options.creativity <= _INVENTIVE
-        self.hopeless = _PLAIN_BASS_HOPELESS if plain_bass else HOPELESS
 
     def write(self) -> Writer[None]:
         stream, turn, player = self.stream, self.turn, self.turn.brief.player
@@ -123,7 +129,7 @@ class _TrackWriter:
             onset = turn.last_onset if opened is None else opened
             costs = self._costs(onset, opened is not None)
             situation = (player.name, max(onset, -1), turn.events[-1][1] if struck and opened is None else 0)
-            token = yield from stream.choose(costs, situation, partial(self._playable, onset), self.hopeless)
+            token = yield from stream.choose(costs, situation, partial(self._playable, onset))
             if token is None and opened is not None:
                 stream.take_back()
                 self.masks.give_up(opened)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from arrange_cli.remiz import vocabulary as v
 CONTEXT = 2048
 HISTORY = 300  # tokens of earlier segments that are kept, besides the last one, which always is if it fits
 HOPELESS = 30  # a token that costs this much more than the cheapest is never chosen
+_NO_TOKENS = np.full(len(v.WORDS), np.inf, np.float32)
 _COLDEST = 1e-6
 DRAFT_SLACK = 1.2  # how much more a drafted token may cost here than it did where it was written
 
@@ -30,7 +33,7 @@ class Sampling(NamedTuple):
 
 def no_tokens() -> np.ndarray:
     """Costs by token id, with everything masked."""
-    return np.full(len(v.WORDS), np.inf, np.float32)
+    return _NO_TOKENS.copy()
 
 
 class Stream:
@@ -80,7 +83,6 @@ class Stream:
         costs: np.ndarray,
         situation: tuple[Any, ...] = (),
         allowed: Callable[[int], bool] = lambda _: True,
-        hopeless: float = HOPELESS,
     ) -> Writer[int | None]:
         """One token, or None if all are masked. Each cost is taken from its logit, and an infinite one is a mask.
 
@@ -88,26 +90,32 @@ class Stream:
         """
         token, paid = self.draft.get(situation, (v.PAD, 0.0))
         if not (costs[token] <= paid + DRAFT_SLACK and allowed(token)):
-            by_cost = np.flatnonzero(costs < np.inf)
-            cheapest = next(filter(allowed, by_cost[costs[by_cost].argsort()].tolist()), None)
+            cheapest = _cheapest(costs, allowed)
             if cheapest is None:
                 return None
-            token, options = cheapest, np.flatnonzero(costs < costs[cheapest] + hopeless)
+            token, (options,) = cheapest, (costs < costs[cheapest] + HOPELESS).nonzero()
             if len(options) > 1:
-                context = [v.BOS, *(each for segment in self.segments for each in segment)]
-                logits = yield self.cache, context[self.cache.length :]
+                logits = yield self.cache, self._unread()
                 token = self._sample(options, logits[options] - costs[options], allowed)
             paid = float(costs[token])
         self.record[situation] = token, paid
         self.put(token)
         return token
 
+    def _unread(self) -> list[int]:
+        tokens: list[int] = []
+        place = self.cache.length
+        for segment in ([v.BOS], *self.segments):
+            tokens += segment[max(0, place) :]
+            place -= len(segment)
+        return tokens
+
     def _sample(self, options: np.ndarray, scores: np.ndarray, allowed: Callable[[int], bool]) -> int:
         temperature, top_k, least_odds = self.sampling
         likely: list[int] = []
         odds: list[float] = []
         best = 0.0
-        for k in np.argsort(-scores).tolist():
+        for k in (-scores).argsort().tolist():
             weight = math.exp((scores[k] - best) / max(temperature, _COLDEST)) if likely else 1.0
             if weight <= least_odds or len(likely) == top_k:
                 break
@@ -115,5 +123,14 @@ class Stream:
                 best = best if likely else float(scores[k])
                 likely.append(int(options[k]))
                 odds.append(weight)
-        sums = np.cumsum(odds)
-        return likely[int(np.searchsorted(sums, self.rng.random() * sums[-1]))]
+        sums = list(accumulate(odds))
+        return likely[bisect_left(sums, self.rng.random() * sums[-1])]
+
+
+def _cheapest(costs: np.ndarray, allowed: Callable[[int], bool]) -> int | None:
+    """None if every token is masked."""
+    token = int(costs.argmin())
+    if costs[token] < np.inf and allowed(token):
+        return token
+    (unmasked,) = (costs < np.inf).nonzero()
+    return next(filter(allowed, unmasked[costs[unmasked].argsort()].tolist()), None)

@@ -11,7 +11,7 @@ from arrange_cli.generation.briefs import Brief
 from arrange_cli.generation.sketch import THIRD, Sketch
 from arrange_cli.music.metre import EIGHTH, QUARTER, Metre
 from arrange_cli.music.passage import Event
-from arrange_cli.music.ticks import PAD
+from arrange_cli.music.ticks import PAD, flagged
 from arrange_cli.music.voice_leading import FOLD
 from arrange_cli.planning.options import Options
 
@@ -62,7 +62,7 @@ class Turn:
         self.start = sketch.start + start  # in the song
         self.kind, self.rhythm = brief.kind, brief.texture.rhythm
         self.events = list(before)
-        self.habit = {onset % self.length for onset, _, _ in before}
+        self.habit = flagged((onset % self.length for onset, _, _ in before), self.length)  # the bar before's strokes
         # The bass notes that the player must strike, and where the song's last chord falls.
         onsets = range(self.length) if brief.role == "bass" else ()
         self.planned = {onset: note for onset in onsets if (note := sketch.bass_notes.get(start + onset))}
@@ -130,6 +130,6 @@ class Turn:
     def near(self, onset: int) -> tuple[np.ndarray, np.ndarray]:
         """By pitch, for how much of that time the others sound it, and the tune."""
         if onset not in self._near:
-            ticks = self.likely_ticks(onset)
-            self._near[onset] = self.sounding.others[ticks].mean(0), self.sounding.tune[ticks].mean(0)
+            ticks, count = self.likely_ticks(onset), _LIKELY_LENGTH[self.brief.dens]
+            self._near[onset] = self.sounding.others[ticks].sum(0) / count, self.sounding.tune[ticks].sum(0) / count
         return self._near[onset]

@@ -114,8 +114,8 @@ class Passage:
 
 def snapped(notes: Sequence[Note]) -> list[GridNote]:
     """The notes at the nearest ticks, in order. Of two that then share a tick and a pitch, the later stays."""
-    if all(type(note.onset) is type(note.duration) is int for note in notes):
-        return [GridNote._make(note[:4]) for note in notes]
+    if all(type(note[0]) is type(note[2]) is int for note in notes):
+        return [tuple.__new__(GridNote, note[:4]) for note in notes]  # at a third of the cost of GridNote(...)
     found = {}
     for note in notes:
         onset, end = nearest_tick(note.onset), nearest_tick(note.onset + note.duration)

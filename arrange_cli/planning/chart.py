@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -56,8 +57,13 @@ class Chart:
             middle = (start + end - 1) // 2
             k = bisect_right(self._chords, middle, key=lambda chord: chord.onset) - 1
             sounds = k >= 0 and middle < self._chords[k].onset + self._chords[k].duration
-            names.append(chord_name(self._chords[k], key) if sounds else NO_CHORD)
+            names.append(_name(*self._chords[k][2:], key) if sounds else NO_CHORD)
         return names
+
+
+@cache
+def _name(root: int, intervals: tuple[int, ...], bass: int, key: Key) -> str:
+    return chord_name(Chord(0, 0, root, intervals, bass), key)
 
 
 def _beats(bar: Bar) -> list[tuple[int, int]]:

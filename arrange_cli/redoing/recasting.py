@@ -29,7 +29,9 @@ def recast(plan: Plan, analysis: Analysis, notes: Notes, named: Collection[Playe
     for heard, planned in zip(analysis.sections, plan.sections):
         start, upbeat, end = passage.edges[heard.first], phrasing.upbeat(heard.stop), passage.edges[heard.stop]
         leading_in = _struck(analysis.tune_notes, upbeat, end)
-        taking = [player for player in notes if not player.drums and _has(_struck(notes[player], upbeat, end), leading_in)]
+        taking = [
+            player for player in notes if not player.drums and _has(_struck(notes[player], upbeat, end), leading_in)
+        ]
         played = {player: _struck(own, start, upbeat if player in taking else end) for player, own in notes.items()}
         pitched = {player: own for player, own in played.items() if own and not player.drums}
         jobs = _assignments(planned, pitched, _struck(tune, start, upbeat), _struck(analysis.bass, start, end))
@@ -50,7 +52,9 @@ def _has(notes: list[GridNote], tune: list[GridNote]) -> bool:
     return NoteSet(top_line(notes)).share_of(tune) >= _HAS_TUNE
 
 
-def _assignments(planned: SectionPlan, played: Notes, tune: list[GridNote], bass: list[GridNote]) -> dict[Player, Assignment]:
+def _assignments(
+    planned: SectionPlan, played: Notes, tune: list[GridNote], bass: list[GridNote]
+) -> dict[Player, Assignment]:
     """The usual player of the tune, or of the bass, is believed before any other who happens to double it."""
     usual = {player: planned.players[player.label] for player in played}
     singing = [player for player in played if _has(played[player], tune)]

@@ -78,7 +78,7 @@ def _bar_costs(attacks: np.ndarray, bars: Sequence[Bar]) -> np.ndarray:
     bar = locate(np.array([each.start for each in bars]), attacks)[0]
     simple = np.array([not each.metre.compound for each in bars])
     telling = (place > _ON_THE_BEAT) & (place < QUARTER - _ON_THE_BEAT / 1.5) & simple[bar]
-    gaps = np.abs(np.diff(attacks, prepend=np.inf, append=np.inf))
+    gaps = np.abs(np.diff(attacks, prepend=-np.inf, append=np.inf))
     even = np.abs(gaps - 2 * QUARTER / 3) < 1
     telling &= ~(even[:-1] & even[1:])  # quarter-note triplets are at home in any feel
     bar, misfits = bar[telling], _MISFITS[np.rint(place[telling] * _BINS).astype(int)]

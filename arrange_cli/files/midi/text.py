@@ -13,7 +13,7 @@ from arrange_cli.music.timeline import MidiEvent
 
 # Those that sequencers save in. A song has too little text to tell more of them apart. Latin-1 can read any bytes.
 _ENCODINGS = [
-    "utf_8", "latin_1", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp874", "cp932", "cp949", "cp950", "gb18030"
+    "utf_8", "latin_1", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp874", "cp932", "euc_kr", "big5", "gb2312"
 ]  # fmt: skip
 _FIELDS = {
     **dict.fromkeys(("text", "copyright", "lyrics", "marker", "cue_marker"), "text"),
@@ -28,7 +28,8 @@ def _bytes(message: Any) -> bytes:
 
 def encoding_of(chunks: Iterable[list[MidiEvent]]) -> str:
     text = b" ".join(_bytes(message) for chunk in chunks for _, message in chunk if message.type in _FIELDS)
-    return from_bytes(text, cp_isolation=_ENCODINGS, threshold=math.inf)[0].encoding
+    readings = from_bytes(text, cp_isolation=_ENCODINGS, threshold=math.inf)
+    return min(readings, key=lambda reading: reading.encoding != "utf_8").encoding  # no text is UTF-8 by chance
 
 
 def decoded(message: Any, encoding: str) -> Any:

@@ -46,7 +46,7 @@ class Weighed:
         total = np.zeros(shape)
         for cost, weight in self.costs:
             if (amount := cost(self.context, *choice)) is not None:
-                total += weight * amount
+                total += amount if weight == 1 else weight * amount
         return total
 
     def explained(self, option: int, *choice: Any) -> dict[str, float]:

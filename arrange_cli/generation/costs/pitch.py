@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 
 from arrange_cli.generation.costs import Choice
@@ -42,14 +44,18 @@ def _only(pitches: int | list[int] | slice, amount: float = 1) -> np.ndarray:
 
 @PITCH.cost()
 def discomfort(turn: Turn, onset: int) -> np.ndarray:
-    low, high = turn.brief.player.instrument.comfort
+    return _outside(*turn.brief.player.instrument.comfort)
+
+
+@cache
+def _outside(low: int, high: int) -> np.ndarray:
     return np.asarray(np.maximum(0, np.maximum(low - PITCHES, PITCHES - high)))
 
 
 @PITCH.cost(_harmony)
 def off_the_chord(turn: Turn, onset: int) -> np.ndarray:
-    fit = turn.sketch.fit
-    return np.asarray((_AT_ONSET * fit[onset] + (1 - _AT_ONSET) * fit[turn.likely_ticks(onset)].mean(0))[CLASSES])
+    fit = turn.sketch.fit[turn.likely_ticks(onset)]
+    return np.asarray((_AT_ONSET * fit[0] + (1 - _AT_ONSET) / len(fit) * fit.sum(0))[CLASSES])
 
 
 @PITCH.cost(_harmony)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
 from arrange_cli.generation.costs import Choice
@@ -30,10 +32,6 @@ def _follows(turn: Turn) -> bool:
     return turn.rhythm == "source" and turn.kind != "bass"
 
 
-def _by_tick(turn: Turn, ticks: object) -> np.ndarray:
-    return np.isin(turn.ticks, np.array(ticks, int))
-
-
 @STRIKING.cost(_follows)
 def off_the_source(turn: Turn) -> np.ndarray:
     weakness = np.where(turn.ticks % turn.beat, np.where(turn.ticks % EIGHTH, _OFF_EIGHTHS, 1), 0)
@@ -45,9 +43,9 @@ def odd_sixteenth(turn: Turn) -> np.ndarray:
     return np.asarray(turn.ticks % EIGHTH == SIXTEENTH)
 
 
-@STRIKING.cost(lambda turn: _follows(turn) and turn.habit)
+@STRIKING.cost(lambda turn: _follows(turn) and turn.events)
 def new_stroke(turn: Turn) -> np.ndarray:
-    return np.asarray(~(_by_tick(turn, list(turn.habit)) | turn.sketch.changes[: turn.length]))
+    return np.asarray(~(turn.habit | turn.sketch.changes[: turn.length]))
 
 
 @STRIKING.cost(lambda turn: turn.kind == "bass")
@@ -55,9 +53,9 @@ def extra_bass_note(turn: Turn) -> np.ndarray:
     return np.ones(turn.length)
 
 
-@PASSING.cost(lambda turn: _follows(turn) and turn.habit)
+@PASSING.cost(lambda turn: _follows(turn) and turn.events)
 def dropped_stroke(turn: Turn) -> np.ndarray:
-    return np.asarray(_by_tick(turn, list(turn.habit)) & turn.sketch.struck[: turn.length])
+    return np.asarray(turn.habit & turn.sketch.struck[: turn.length])
 
 
 @PASSING.cost(lambda turn: turn.rhythm != "source")
@@ -65,11 +63,17 @@ def missed_stroke(turn: Turn) -> np.ndarray:
     return np.ones(turn.length)
 
 
-def _unplayed_beats(turn: Turn, needed: np.ndarray, sounds_until: int) -> np.ndarray:
+def _unplayed_beats(turn: Turn, needed: np.ndarray, sounds_until: int) -> np.ndarray | None:
     """For each next attack, how many of the `needed` beats pass before it with nothing of the player's."""
-    sums = np.append(0, needed.cumsum())
-    before = np.append(turn.ticks // turn.beat, len(needed))
-    return np.asarray(np.maximum(0, sums[before] - sums[min(max(0, -(-sounds_until // turn.beat)), len(needed))]))
+    return _counted(turn.length, turn.beat, needed.tobytes(), max(0, -(-sounds_until // turn.beat)))
+
+
+@lru_cache(maxsize=4096)
+def _counted(length: int, beat: int, needed: bytes, first: int) -> np.ndarray | None:
+    if not any(needed[first:]):
+        return None
+    before = [*(tick // beat for tick in range(length)), len(needed)]
+    return np.array([sum(needed[first:stop]) for stop in before])
 
 
 def _line_ends(turn: Turn) -> int:
@@ -77,17 +81,17 @@ def _line_ends(turn: Turn) -> int:
 
 
 @WAITING.cost(lambda turn: turn.kind != "chords")
-def silence(turn: Turn) -> np.ndarray:
+def silence(turn: Turn) -> np.ndarray | None:
     return _unplayed_beats(turn, turn.playing, _line_ends(turn))
 
 
 @WAITING.cost(lambda turn: turn.kind != "chords")
-def silence_in_hollow_beat(turn: Turn) -> np.ndarray:
+def silence_in_hollow_beat(turn: Turn) -> np.ndarray | None:
     return _unplayed_beats(turn, turn.playing & turn.hollow, _line_ends(turn))
 
 
 @WAITING.cost(lambda turn: turn.kind == "chords")
-def hollow_beat(turn: Turn) -> np.ndarray:
+def hollow_beat(turn: Turn) -> np.ndarray | None:
     return _unplayed_beats(turn, turn.playing & turn.hollow, turn.last_onset + 1)
 
 
@@ -105,7 +109,9 @@ def lagging(turn: Turn) -> np.ndarray | None:
 @WAITING.cost(_follows)
 def hurrying(turn: Turn) -> np.ndarray:
     soonest = turn.last_onset + min(_USUAL_GAP[turn.brief.dens] // 2 + 1, QUARTER)
-    return np.append((turn.ticks < soonest) & turn.unplanned, False)
+    too_soon = np.zeros(turn.length + 1)
+    too_soon[: max(0, min(soonest, turn.length))] = turn.unplanned[: max(0, soonest)]
+    return too_soon
 
 
 def _held(onset: int) -> slice:

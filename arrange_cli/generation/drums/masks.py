@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 
 from arrange_cli.generation.drums.bars import DrumBar
 from arrange_cli.generation.drums.kit import PIECES, SIDE_STICK, SNARE, TIME_KEEPERS
 
-_PIECES = np.isin(np.arange(128), PIECES)
+
+@cache
+def _pieces(time: tuple[int, ...]) -> np.ndarray:
+    return np.isin(np.arange(128), [key for key in PIECES if key in time or key not in TIME_KEEPERS])
 
 
 def allowed_onsets(bar: DrumBar, last: int) -> np.ndarray:
@@ -20,9 +25,8 @@ def allowed_onsets(bar: DrumBar, last: int) -> np.ndarray:
 
 def allowed_keys(bar: DrumBar, onset: int, struck: list[int]) -> np.ndarray:
     """For each key as the next, lower, one of the stroke. music/playing.py says what four limbs can do."""
-    allowed = _PIECES.copy()
+    allowed = _pieces(tuple(bar.time)).copy()
     allowed[min(struck, default=128) :] = False
-    allowed[[key for key in TIME_KEEPERS if key not in bar.time]] = False
     if not bar.filling[onset]:
         if any(key > SNARE for key in struck):
             allowed[SNARE + 1 :] = False  # the other hand stays free for the snare

@@ -108,7 +108,7 @@ class DrumWriter:
         for b, bar, hits in zip(self.design.bars, self.bars, self.hits):
             level = analysis.levels[b] + louder + _ALL_INTENSITY * (intensity - 0.5)
             for onset, key, _ in with_crashes(bar, hits):
-                velocity = np.clip(level + weight(bar, onset, key) + dice.normal(0, _UNEVENNESS), _SOFTEST, _LOUDEST)
+                velocity = min(max(level + weight(bar, onset, key) + dice.normal(0, _UNEVENNESS), _SOFTEST), _LOUDEST)
                 length = min(SIXTEENTH, bar.gap, bar.metre.length - onset)
                 notes.append(GridNote(analysis.passage.edges[b] + onset, key, length, int(velocity)))
         return notes

@@ -19,6 +19,8 @@ def with_crashes(bar: DrumBar, hits: list[Event]) -> list[Event]:
     onsets = [0] if bar.crash and bar.open[0] else []
     if bar.last_hit is not None:
         onsets.append(bar.last_hit)
+    if not onsets:
+        return hits
     others = [hit for hit in hits if hit[0] not in onsets or hit[1] in SNARES | FEET]
     return pool([*others, *((onset, key, _LOUD) for onset in onsets for key in (CRASH, KICK))])
 
