@@ -39,6 +39,7 @@ class DrumWriter:
     model: DrumWriter | None  # the writer of the bars that this section repeats, which runs first
     hits: list[list[Event]] = field(default_factory=list)
     groove: list[Draft] = field(default_factory=list)
+    drafts: dict[int, Draft] = field(default_factory=dict)
 
     def _dice(self) -> np.random.Generator:
         return np.random.default_rng([self.take.seed, self.design.bars.start, DRUMS, self.seed])
@@ -55,14 +56,21 @@ class DrumWriter:
                 stream.put(v.DENS + drum_density_level(len(self.hits[k]), bar.metre.length), v.FILL)
                 stream.put(*encode_bar([(DRUMS, self.hits[k])]))
             else:
-                draft = self.groove[k % GROOVE] if len(self.groove) == GROOVE else {}
-                record = stream.follow({at: choice for at, choice in draft.items() if not _in_fill(bar, at[0])})
+                record = self.drafts[k] = stream.follow(self._draft(k))
                 self.hits.append((yield from self._write_bar(stream, bar)))
                 whole = bar.fill is None and bar.open[:: bar.metre.beat].all()
                 if len(self.groove) == k % GROOVE and whole:
                     self.groove.append(record)
             if bar.settled is None:
                 self.take.bar_done()
+
+    def _draft(self, k: int) -> Draft:
+        """The groove up to any fill. A section as long as its model also takes that one's fill."""
+        bar, model = self.bars[k], self.model
+        if bar.fill is not None and model and len(model.bars) == len(self.bars) and model.bars[k].fill == bar.fill:
+            return model.drafts.get(k, {})
+        groove = self.groove[k % GROOVE] if len(self.groove) == GROOVE else {}
+        return {at: choice for at, choice in groove.items() if not _in_fill(bar, at[0])}
 
     def _prompt(self, bars: range) -> list[int]:
         """A whole segment is also shown the bar after it."""
