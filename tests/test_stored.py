@@ -56,3 +56,16 @@ def test_a_stopped_run_resumes_and_serves_as_weights(stored):
     assert {float(count) for name, count in state.items() if name.endswith("/step")} == {102}
     assert stored("piano waltz.mid --weights stopped-run -o after.mid")[0] == 0
     assert notes_by_bar("after.mid")
+
+
+def test_a_plan_is_followed(run):
+    """It is the plan for a string quartet, with verse 2 given to the cello and bar 14 to A minor."""
+    song, plan = (str(ROOT / "tests/stored" / name) for name in ("0.1.0/songs/song.mid", "plan-1/quartet.toml"))
+    assert run(["orchestrate", song, "--plan", plan, "-o", "quartet.mid"])[0] == 0
+    sung, played = notes_by_bar(song), notes_by_bar("quartet.mid")
+
+    def classes(bar, name):
+        return {(start, pitch % 12) for track, start, _, pitch, _ in bar if track == name}
+
+    assert all(classes(played[bar], "Cello") == classes(sung[bar], "Vocal") for bar in range(21, 28))
+    assert {pitch for name in ("Violin 2", "Viola", "Cello") for _, pitch in classes(played[14], name)} <= {9, 0, 4}

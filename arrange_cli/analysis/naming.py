@@ -91,10 +91,10 @@ def _sung_kinds(sung: Sequence[Traits], is_pop: bool) -> dict[int, Kind]:
 
 
 def _opens_with_intro(sections: Sequence[Traits], kinds: Mapping[int, Kind]) -> bool:
-    """Whether the melody track opens the song with something that never returns, ahead of a verse that does."""
+    """Whether the melody track opens the song with what returns only to close it, ahead of a verse that returns."""
     labels = [each.label for each in sections]
     verse = next((each.label for each in sections[1:] if each.sung), -1)
-    is_once = sections[0].sung and sections[0].refrain is None and labels.count(labels[0]) == 1
+    is_once = sections[0].sung and sections[0].refrain is None and labels[0] not in labels[1:-1]
     return is_once and labels.count(verse) > 1 and kinds.get(verse) in ("verse", "pre-chorus")
 
 
@@ -111,7 +111,7 @@ def find_kinds(sections: Sequence[Traits], is_pop: bool) -> list[Kind]:
             kinds.append(kind)
         elif each.sung or not sung:
             kind = by_label.get(each.label, "")
-            kinds.append("ending" if kind == "bridge" and k == len(sections) - 1 else kind)
+            kinds.append("ending" if kind in ("bridge", "intro") and k == len(sections) - 1 else kind)
         elif k < sung[0] or k > sung[-1]:
             kinds.append("intro" if k < sung[0] else "ending")
         else:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 
-from arrange_cli.music.metre import QUARTER
+from arrange_cli.music.metre import EIGHTH, QUARTER
 from arrange_cli.music.passage import GridNote, Passage
 from arrange_cli.music.song import Hairpin, Part, Slur, Time, exact
 from arrange_cli.planning.designs import Design
@@ -14,18 +14,21 @@ from arrange_cli.rhythm.swing import SIXTEENTHS, SWUNG_GRIDS, moved
 
 
 def with_swung_ends(notes: list[GridNote], design: Design, passage: Passage) -> list[GridNote]:
-    """In a swung section, a note that was let go on a straight eighth or sixteenth is let go with the others."""
+    """In a swung section a note before a rest ends on the section's grid, and a long one on a beat."""
     feel = design.heard_feel
     if feel not in SWUNG_GRIDS or passage.metres[design.bars.stop - 1].compound:
         return notes
     onsets, result = sorted({note.onset for note in notes}), []
     for note in notes:
         end = note.onset + note.duration
-        place = (end - passage.edges[passage.bar_at(end - 1)]) % QUARTER
-        if place in SIXTEENTHS["straight"] and place not in SWUNG_GRIDS[feel]:
-            later = next(tick for tick in (*SWUNG_GRIDS[feel], QUARTER) if tick > place)
-            k = bisect_right(onsets, end - 1)
-            end = min([end + later - place, *onsets[k : k + 1]])
+        beat = end - (end - passage.edges[passage.bar_at(end - 1)]) % QUARTER
+        following = onsets[bisect_left(onsets, end) :][:1]
+        if following != [end] and end < passage.edges[-1]:
+            places = [beat + place for place in (*SWUNG_GRIDS[feel], QUARTER) if beat + place > note.onset]
+            if beat - note.onset >= QUARTER and EIGHTH not in SWUNG_GRIDS[feel]:
+                end = beat
+            elif end - beat in SIXTEENTHS["straight"]:
+                end = max((place for place in places if place <= end), default=min([places[0], *following]))
         result.append(note._replace(duration=min(end, passage.edges[-1]) - note.onset))
     return result
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,9 @@ from arrange_cli.music.metre import QUARTER
 from arrange_cli.music.passage import GridNote
 from arrange_cli.music.song import Key, Lyric, Mark
 from arrange_cli.planning.designs import Design
+
+_LATER_PART = re.compile(r"[\d ][b-z]$")
+_PHRASE = 8  # bars
 
 
 def key_signatures(analysis: Analysis, designs: Sequence[Design]) -> list[Key]:
@@ -26,9 +30,14 @@ def key_signatures(analysis: Analysis, designs: Sequence[Design]) -> list[Key]:
 
 
 def rehearsal_marks(analysis: Analysis, designs: Sequence[Design]) -> list[Mark]:
-    """The sections' names. The opening needs no mere letter."""
-    marks = [Mark(analysis.passage.edges[d.bars.start], d.name[:1].upper() + d.name[1:]) for d in designs]
-    return marks if len(marks[0].text) > 1 and len(marks) > 1 else marks[1:]
+    """The sections' names. "Verse 1b" needs no mark a few bars into verse 1, nor does a song's only section."""
+    marked: list[Design] = []
+    for design in designs:
+        goes_on = marked and _LATER_PART.search(design.name)
+        if not (goes_on and design.bars.start - marked[-1].bars.start < _PHRASE):
+            marked.append(design)
+    marks = [Mark(analysis.passage.edges[each.bars.start], each.name[:1].upper() + each.name[1:]) for each in marked]
+    return marks if len(marks) > 1 else []
 
 
 def sung_words(lyrics: Sequence[Lyric], tune: Sequence[GridNote]) -> list[Lyric]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import pairwise
 
 from arrange_cli.analysis.analyze import Analysis
 from arrange_cli.music.instruments import Instrument
 from arrange_cli.music.passage import GridNote, fold, in_order
-from arrange_cli.music.song import Note, NoteMark, Part, Time, Track, exact
+from arrange_cli.music.song import Note, NoteMark, Part, Slur, Time, Track, exact
 
 Place = tuple[int, int]  # a note's onset and pitch
 
@@ -50,11 +51,11 @@ def restored(part: Part, notes: list[GridNote], copied: Collection[Place], analy
         notes=_with_fermatas(in_order(result), source.fermatas),
         lyrics=[word._replace(onset=times.get(int(word.onset), word.onset)) for word in part.lyrics],
     )
-    tracks = {id(origin.track): origin.track for origin in origins.values()}
-    for track in tracks.values():
-        onsets = sorted({each.onset for origin in origins.values() if origin.track is track for each in origin.run})
-        part = _with_phrasing(part, track, onsets)
-    return part
+    for track in {id(origin.track): origin.track for origin in origins.values()}.values():
+        part = _with_phrasing(
+            part, track, [note for each in origins.values() if each.track is track for note in each.run]
+        )
+    return replace(part, slurs=_playable_slurs(part))
 
 
 def _copy(original: Note, placed: GridNote, octaves: int, end: Time, instrument: Instrument) -> Note:
@@ -91,9 +92,26 @@ def _with_fermatas(notes: list[Note], fermatas: list[Time]) -> list[Note]:
     return held
 
 
-def _with_phrasing(part: Part, track: Track, onsets: list[Time]) -> Part:
-    """The track's slurs and hairpins, where the part has its notes, which start at `onsets`."""
-    played = set(onsets)
-    slurs = [slur for slur in track.slurs if slur.first in played and slur.last in played]
-    hairpins = [each for each in track.hairpins if bisect_left(onsets, each.onset) < bisect_right(onsets, each.end)]
+def _with_phrasing(part: Part, track: Track, played: list[Note]) -> Part:
+    """The track's hairpins where the part has `played` its notes, and its slurs where those are the highest."""
+    if not (track.slurs or track.hairpins):
+        return part
+    highest = {note.onset: note.pitch for note in reversed(track.notes)}
+    on_top = {note.onset for note in played if note.pitch == highest[note.onset]}
+    onsets = sorted(note.onset for note in played)
+    slurs = [slur for slur in track.slurs if slur.first in on_top and slur.last in on_top]
+    hairpins = [each for each in track.hairpins if bisect_left(onsets, each.onset) < bisect_left(onsets, each.end)]
     return replace(part, slurs=sorted({*part.slurs, *slurs}), hairpins=sorted({*part.hairpins, *hairpins}))
+
+
+def _playable_slurs(part: Part) -> list[Slur]:
+    """A slur stops at a rest and starts again after it, and one inside another is dropped."""
+    ends = {note.onset: note.end for note in sorted(part.notes, key=lambda note: note.end)}
+    onsets, slurs = sorted(ends), list[Slur]()
+    for first, last in sorted(part.slurs, key=lambda slur: (slur.first, -slur.last)):
+        if slurs and last <= slurs[-1].last:
+            continue
+        under = onsets[bisect_left(onsets, first) : bisect_right(onsets, last)]
+        breaks = [k for k in range(1, len(under)) if ends[under[k - 1]] < under[k]]
+        slurs += [Slur(under[a], under[z - 1]) for a, z in pairwise([0, *breaks, len(under)]) if z - a > 1]
+    return slurs

@@ -11,6 +11,7 @@ from arrange_cli.music.song import Chord, Key
 
 CHORD_FIFTHS = (0, -5, 2, -3, 4, -1, -6, 1, 8, 3, -2, 5)  # semitones above a chord's root, as fifths from it
 # By their tones above the root: MusicXML's kind, and what is printed.
+_SINGLE_SIGNS = (-8, 12)  # F flat to B sharp: a bass is spelled as its chord has it
 _KINDS = {
     (4, 7): ("major", ""),
     (3, 7): ("minor", "m"),
@@ -110,7 +111,7 @@ def chord_symbol(chord: Chord, root: int, key: Key) -> Symbol:
     root = simplified(root, key, *_PLAIN_ROOTS)
     above = (chord.bass - chord.root) % 12
     bass = root + CHORD_FIFTHS[above] if chord.bass in (chord.root, *chord.tones) else in_key(7 * root + above, key)
-    return Symbol(root, simplified(bass, key, *_PLAIN_ROOTS), *_quality(chord.intervals))
+    return Symbol(root, simplified(bass, key, *_SINGLE_SIGNS), *_quality(chord.intervals))
 
 
 def chord_name(chord: Chord, key: Key) -> str:

@@ -19,6 +19,8 @@ _DENOMINATORS = (1, 2, 4, 8, 16, 32, 64, 128)
 _START = attrgetter("start")
 _SLOWING = 4  # bars before the slow ones in which the song's own word may stand
 
+_SAID_ONCE = 4 * QUARTER
+
 
 @dataclass
 class Measure:
@@ -85,7 +87,9 @@ def lay_out_measures(song: Piece) -> list[Measure]:
     for mark in song.marks:
         measure, _ = placed(mark)
         measure.mark = measure.mark or mark.text
-    for mark in song.tempo_words:
+    for before, mark in zip([None, *song.tempo_words], song.tempo_words):
+        if before and before.text == mark.text and mark.onset - before.onset <= _SAID_ONCE:
+            continue  # each part of the source had it, at its own entry
         measure, onset = placed(mark)
         if onset < measure.end and mark.text.strip():
             measure.tempo_words[onset] = f"{measure.tempo_words.get(onset, '')} {mark.text}".strip()
