@@ -1,6 +1,7 @@
 """An arrangement follows what was heard: the feel, exact rhythm, marks, local keys and real voices."""
 
 from fractions import Fraction
+from itertools import pairwise
 
 import pytest
 from building import TRIADS, conductor, midi, musicxml, part, xml_attributes, xml_note
@@ -9,7 +10,7 @@ from engines import WildEngine
 from written import notations, symbol, text
 
 from arrange_cli import Job
-from arrange_cli.music.song import Slur
+from arrange_cli.music.song import Bar, Slur
 
 BAND = "flute,clarinet,piano,bass,drums"
 
@@ -90,3 +91,13 @@ def test_each_player_keeps_a_real_voice_and_an_extra_one_doubles(tracks):
     played = [[note.pitch for note in track.notes] for track in piece.tracks]
     assert played == [VOICES[k] * 4 for k in (0, 1, 2, 2, 3)]
     assert faults(piece) == []
+
+
+def test_singers_breathe_before_the_upbeat():
+    lines = [[(12 * k, pitch, 12) for k, pitch in enumerate(voice * 4)] for voice in VOICES]
+    song = song_of(*(("", 52, notes) for notes in lines), bpm=70)
+    song.bars = [Bar(0, 12), *(Bar(12 + 48 * b, 48) for b in range(8))]
+    for singer in arrange_song(song, "soprano,alto,tenor,bass", WildEngine(0)).tracks:
+        after_a_breath = [after.onset for note, after in pairwise(singer.notes) if note.end < after.onset]
+        assert after_a_breath
+        assert all(onset % 48 == 0 for onset in after_a_breath)

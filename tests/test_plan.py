@@ -82,7 +82,7 @@ def test_an_unedited_plan_gives_the_same_bytes(run, job):
 
 
 def test_a_plan_alone_needs_no_model_and_the_summary_shows_the_form(run, monkeypatch):
-    monkeypatch.setattr("arrange_cli.cli.batch.load_engine", None)
+    monkeypatch.setattr("arrange_cli.cli.batch.load_engine", lambda *_: pytest.fail("the model was loaded"))
     status, out, _ = run("orchestrate waltz.mid -i flute,viola,cello -o plan.toml")
     assert status == 0
     for section in read_plan("plan.toml").sections:

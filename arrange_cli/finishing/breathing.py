@@ -26,10 +26,12 @@ def phrase_starts(line: Sequence[GridNote]) -> set[int]:
 class Breather:
     """A player breathes with the tune, whose phrases start at `cues`, or else at a bar line.
 
+    In a song that opens with an `upbeat` of some ticks, phrases start that long before their bar lines.
     Those whose `turn` is odd prefer the other bar lines, so that a held chord does not drop out all at once.
     """
 
-    def __init__(self, tempos: BarTempos, cues: Collection[int] = (), turn: int = 0) -> None:
+    def __init__(self, tempos: BarTempos, upbeat: int, cues: Collection[int] = (), turn: int = 0) -> None:
+        self.upbeat = upbeat
         self.tempos, self.passage, self.seconds, self.cues, self.turn = (
             tempos,
             tempos.passage,
@@ -100,8 +102,8 @@ class Breather:
 
     def _ease(self, line: list[GridNote], k: int) -> tuple[bool, int]:
         onset = line[k + 1].onset
-        b = self.passage.bar_at(onset)
+        b = self.passage.bar_at(onset + self.upbeat)
         worth = _WITH_THE_TUNE if onset in self.cues else 0
-        if not worth and self.passage.edges[b] == onset:
+        if not worth and self.passage.edges[b] == onset + self.upbeat:
             worth = _OTHER_BAR_LINE if (b + self.turn) % 2 else _OWN_BAR_LINE
         return self._shortened(line, k) > 0, min(line[k].duration, _LONG_NOTE) + worth

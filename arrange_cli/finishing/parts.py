@@ -31,12 +31,17 @@ class Finisher:
         self.analysis, self.players, self.designs, self.chords, self.skill = analysis, players, designs, chords, skill
         self.passage, self.pitched = analysis.passage, [player for player in players if not player.drums]
         self.seams = [self.passage.edges[design.bars.start] for design in designs[1:]]
+        short_pickup = 2 * analysis.song.pickup < analysis.song.bars[0].metre.length
+        self.upbeat = analysis.song.pickup if short_pickup else 0
         self.levels = analysis.levels + [design.louder for design in designs for _ in design.bars]
 
     @cached_property
     def _breathed_tune(self) -> dict[int, int]:
         """The lengths of the tune's notes, by onset, for whoever must breathe in it."""
-        return {note.onset: note.duration for note in Breather(self.analysis.tempos).through(self.analysis.tune_notes)}
+        return {
+            note.onset: note.duration
+            for note in Breather(self.analysis.tempos, self.upbeat).through(self.analysis.tune_notes)
+        }
 
     @cached_property
     def _cues(self) -> set[int]:
@@ -68,7 +73,7 @@ class Finisher:
         if player.drums:
             return [[note for each in sections for note in each.staves[0]]]
         breather = (
-            Breather(self.analysis.tempos, self._cues, self.pitched.index(player))
+            Breather(self.analysis.tempos, self.upbeat, self._cues, self.pitched.index(player))
             if player.instrument.breathes
             else None
         )

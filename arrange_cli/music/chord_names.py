@@ -108,7 +108,8 @@ def root_name(chord: Chord, key: Key) -> int:
 
 def chord_symbol(chord: Chord, root: int, key: Key) -> Symbol:
     """The chord on the root of that name, which may be transposed, as `key` then is."""
-    root = simplified(root, key, *_PLAIN_ROOTS)
+    leads_up = chord.intervals[1:3] == (3, 6)  # a diminished chord stands on a leading note, even E sharp
+    root = simplified(root, key, _PLAIN_ROOTS[0], _SINGLE_SIGNS[1] if leads_up else _PLAIN_ROOTS[1])
     above = (chord.bass - chord.root) % 12
     bass = root + CHORD_FIFTHS[above] if chord.bass in (chord.root, *chord.tones) else in_key(7 * root + above, key)
     return Symbol(root, simplified(bass, key, *_SINGLE_SIGNS), *_quality(chord.intervals))
