@@ -29,5 +29,7 @@ def pianist(right, left, **fields):
 def score(*tracks, metre=(4, 4), pickup=0, fifths=0, **fields):
     length = 48 * metre[0] // metre[1]
     end = ceil(max((note.end for track in tracks for note in track.notes), default=1))
-    bars = [Bar(0, pickup, *metre)] * bool(pickup) + [Bar(at, length, *metre) for at in range(pickup, end, length)]
+    bars = [Bar(0, pickup, *metre)] * bool(pickup) + [
+        Bar(at, length, *metre) for at in range(pickup, -(-end // 1), length)
+    ]
     return Piece(list(tracks), **{"bars": bars, "title": "Study", "keys": [Key(0, fifths)], **fields})

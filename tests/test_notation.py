@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+from fractions import Fraction
 from xml.etree import ElementTree
 
 import mido
@@ -309,3 +310,9 @@ def test_musescore_opens_it_without_complaint_and_plays_the_same_notes(tmp_path)
         if message.type == "note_on" and message.velocity:
             played.append((round(now / 40), message.note))
     assert sorted(played) == [note[:2] for note in heard(song)]
+
+
+@pytest.mark.parametrize("metre", [(6, 8), (3, 4), (12, 8)])
+def test_32nds_in_a_bar_of_three_need_no_bracket(metre):
+    lengths = [12, Fraction(3, 2), 3, Fraction(3, 2), 18]
+    assert written(score(player("flute", line(lengths, 72)), metre=metre)).find(".//time-modification") is None

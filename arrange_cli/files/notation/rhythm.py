@@ -176,7 +176,7 @@ def _tuplets(cell: _Cell, edges: Sequence[Time]) -> Iterator[Tuplet]:
     tuplet = _tuplet(start, end, inside)
     if all(map(_plain, inside)):
         # Four in the time of three could be written with dots and ties, which nobody can read.
-        if not tuplet or tuplet.normal % 3 or len(inside) < tuplet.actual - 1:
+        if not tuplet or tuplet.normal % 3 or tuplet.actual % 2 or len(inside) < tuplet.actual - 1:
             yield from (each for part in cell.parts for each in _tuplets(part, edges))
         else:
             yield tuplet
