@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import secrets
-from os import PathLike
-from pathlib import Path
 from typing import Unpack
 
 from arrange_cli.analysis.keys import song_key
 from arrange_cli.errors import ArrangeError, at
 from arrange_cli.files.read import parse_song
 from arrange_cli.hearing import Hearing, hear
-from arrange_cli.inputs import File, Input, load
+from arrange_cli.inputs import File, Input, load, load_plan
 from arrange_cli.job import Job
 from arrange_cli.model.loading import load_engine
 from arrange_cli.music.keys import normalizing_shift
@@ -35,12 +33,15 @@ def new_seed() -> int:
 
 
 def _run(job: Job, seed: int | None, weights: File | None, device: str) -> Arrangement:
-    if not isinstance(weights, str | PathLike | None):
-        raise ArrangeError(f"weights takes a path or a repo id, not {type(weights).__name__}")
-    own = weights if weights is None or isinstance(weights, str) else Path(weights)
-    engine = None if own is None and device == "cpu" else load_engine(own, checked("device", device))
+    engine = None if weights is None and device == "cpu" else load_engine(weights, device)
     seed = job.seed if seed is None else seed
     return job.run([new_seed() if seed is None else seed], engine)[0]
+
+
+def _for_one(function: str, settings: Settings) -> Settings:
+    if unknown := settings.keys() & {"instruments", "ensemble", "with_song"}:
+        raise ArrangeError(f"{function} takes no {unknown.pop()}")
+    return settings
 
 
 def orchestrate(
@@ -66,7 +67,7 @@ def piano(
     **settings: Unpack[Settings],
 ) -> Arrangement:
     """Arrange a song for solo piano."""
-    return _run(Job(song, "piano", **settings), seed, weights, device)
+    return _run(Job(song, "piano", **_for_one("piano", settings)), seed, weights, device)
 
 
 def drums(
@@ -79,7 +80,9 @@ def drums(
     **settings: Unpack[Settings],
 ) -> Arrangement:
     """The song with a new drum part in place of any old one, or with `solo` that part alone."""
-    return _run(Job(song, "drums", with_song=not solo, **settings), seed, weights, device)
+    return _run(
+        Job(song, "drums", with_song=not checked("solo", solo), **_for_one("drums", settings)), seed, weights, device
+    )
 
 
 def _read(song: Input, pickup: float | None, metre: str | None) -> Song:
@@ -94,7 +97,7 @@ def analyze(song: Input, *, pickup: float | None = None, metre: str | None = Non
 
 def read_plan(plan: File | bytes) -> Plan:
     """A plan from its file. It is checked against a song only when it is used."""
-    data, name, _ = load(plan, "a plan")
+    data, name, _ = load_plan(plan)
     with at(name):
         return parse_plan(data)
 

@@ -56,3 +56,11 @@ def _read(file: Any, what: str) -> Loaded:
     if isinstance(name := getattr(file, "name", None), str):
         return Loaded(data, name, (Path(name).absolute(),))
     return Loaded(data, NAMELESS, ())
+
+
+def load_plan(given: object) -> Loaded:
+    if not (isinstance(given, str | PathLike | bytes) or hasattr(given, "read")):
+        raise ArrangeError(f"a plan is a Plan, a path, bytes or a file object, not {type(given).__name__}")
+    if isinstance(given, str) and "\n" in given:
+        raise ArrangeError("a string is taken for a plan's path; give its text as bytes")
+    return load(given, "a plan")

@@ -21,7 +21,7 @@ from arrange_cli.music.song import Song
 from arrange_cli.music.transposing import transposed
 from arrange_cli.pipeline import PaperArranger, PlannedArranger, analysis_for
 from arrange_cli.planning.designs import Design, designs_of
-from arrange_cli.planning.plan import Plan
+from arrange_cli.planning.plan import Assignment, Plan
 from arrange_cli.planning.planner import make_plan
 from arrange_cli.planning.players import Player, find_players, in_score_order, players_named, seat_players
 from arrange_cli.redoing.identity import check_identity
@@ -56,7 +56,7 @@ class Job:
             data, name, paths = load(song)
             self.inputs = (*paths, *request.inputs)
             self.source = parse_song(data, name, pickup=request.option("pickup"), metre=request.option("metre"))
-        self._options = options = request.options(self.source, with_song)
+        self._options = options = request.options(self.source, checked("with_song", with_song))
         moved = transposed(self.source, options.transpose, options.keep)
         self._earlier = earlier = self._read_earlier(moved) if "earlier" in request.given else None
         players = self._players(earlier)
@@ -72,9 +72,8 @@ class Job:
         if earlier:
             bars = choose_bars(between_commas(request.given["redo"]), analysis, designs)
             redo = Redo(earlier, analysis, players, writing, bars, same_level=request.plan is None)
-        self._arranger = PlannedArranger(
-            analysis, players, designs, options, cost_weights(request.given.get("costs")), redo
-        )
+        weights = cost_weights(request.given.get("costs"))
+        self._arranger = PlannedArranger(analysis, players, self._plan, designs, weights, redo)
 
     @property
     def plan(self) -> Plan:
@@ -99,6 +98,8 @@ class Job:
             raise ArrangeError("a seed is a whole number, 0 or more")
         if engine is not None and not hasattr(engine, "new_cache"):
             raise ArrangeError(f"an engine comes from load_engine, and is no {type(engine).__name__}")
+        if progress is not None and not callable(progress):
+            raise ArrangeError(f"progress takes a function, not {type(progress).__name__}")
         sampling = self._request.sampling(self._options)
         pieces = self._arranger.write(engine or _shipped_engine(), numbers, sampling, progress)
         return [
@@ -118,7 +119,7 @@ class Job:
         self.inputs += paths
         with at(name):
             kept = [song.tracks[k] for k in self._options.keep]
-            return EarlierFile(read_earlier(data, song, kept), len(kept))
+            return EarlierFile(read_earlier(data, song, kept), kept)
 
     def _players(self, earlier: EarlierFile | None) -> list[Player]:
         request, options = self._request, self._options
@@ -150,15 +151,27 @@ class Job:
         request, lead = self._request, self._request.given.get("lead")
         plan = replace(request.plan, options=self._options) if request.plan else None
         if earlier:
-            jobs = [job for section in plan.sections for job in section.players.values()] if plan else []
-            check_identity(earlier.tracks, analysis, has_tune=not plan or any(job.has_melody for job in jobs))
-        if plan is None:
-            plan = make_plan(analysis, players, self._options, lead)
-            if earlier:
-                plan = recast(plan, analysis, earlier.notes(players), writing if writing != players else ())
+            recorded = plan or _fitting(earlier.plan(self._options), analysis, players)
+            jobs = [job for section in recorded.sections for job in section.players.values()] if recorded else []
+            has_tune = not recorded or bool(earlier.keeping) or any(job.has_melody for job in jobs)
+            check_identity(earlier.tracks, earlier.keeping, analysis, has_tune)
+            usual = recorded or make_plan(analysis, players, self._options, lead)
+            plan = plan or recast(usual, analysis, earlier.notes(players), writing if writing != players else ())
+        plan = plan or make_plan(analysis, players, self._options, lead)
         with at(request.plan_name):
             designs = designs_of(plan, analysis, players)
         leading = {player for design in designs for player, job in design.assignments if job.has_melody}
         if lead and find_players(players, lead)[0] not in leading:
             raise ArrangeError(f"{lead} never has the melody in {'the earlier file' if earlier else request.plan_name}")
         return plan, designs
+
+
+def _fitting(plan: Plan | None, analysis: Analysis, players: list[Player]) -> Plan | None:
+    """A plan that an earlier file records, with every player's entry written out; None if it does not fit the song."""
+    try:
+        designs = designs_of(plan, analysis, players) if plan else []
+    except ArrangeError:
+        return None
+    for section, design in zip(plan.sections if plan else [], designs):
+        section.players = {player.label: dict(design.assignments).get(player, Assignment("rest")) for player in players}
+    return plan and replace(plan, players=[player.label for player in players])

@@ -25,6 +25,7 @@ from arrange_cli.music.song import Part, Piece, Song, Track, without_overlaps
 from arrange_cli.planning.chart import with_edits
 from arrange_cli.planning.designs import Design
 from arrange_cli.planning.options import Options
+from arrange_cli.planning.plan import Plan
 from arrange_cli.planning.players import Player
 from arrange_cli.redoing.redo import Redo
 
@@ -42,17 +43,31 @@ def analysis_for(song: Song, players: Sequence[Player], options: Options) -> Ana
     return analysis
 
 
+def _departs(plan: Plan, designs: Sequence[Design], analysis: Analysis) -> bool:
+    """Whether the plan says anything that the song and the arrangement's notes would not tell --redo."""
+    heard = [
+        (section.name, section.bars, analysis.key_at(start))
+        for section, start in zip(analysis.sections, analysis.section_starts)
+    ]
+    edited = any(design.chord_edits or design.ticks_moved or design.half_time for design in designs)
+    has_tune = any(job.has_melody for design in designs for _, job in design.assignments)
+    pitched = any(not player.drums for design in designs for player, _ in design.assignments)
+    backing = bool(analysis.tune) and pitched and not (has_tune or plan.options.keep)
+    return edited or backing or [(design.name, design.bars, design.key) for design in designs] != heard
+
+
 class PlannedArranger:
     def __init__(
         self,
         analysis: Analysis,
         players: list[Player],
+        plan: Plan,
         designs: list[Design],
-        options: Options,
         weights: Weights,
         redo: Redo | None,
     ) -> None:
-        self.weights, self.redo = weights, redo
+        self.weights, self.redo, options = weights, redo, plan.options
+        self.record = replace(plan, seed=None).to_toml().encode() if _departs(plan, designs, analysis) else b""
         self.kept = [analysis.song.tracks[k] for k in options.keep]
         chords = with_edits(analysis.chords, (edit for design in designs for edit in design.chord_edits))
         keys, marks = key_signatures(analysis, designs), rehearsal_marks(analysis, designs)
@@ -64,6 +79,7 @@ class PlannedArranger:
         pieces = []
         for written in self.generator.write(engine, seeds, sampling, self.weights, progress):
             parts = self.finisher.parts(written)
+            parts[0].plan_text = self.record
             pieces.append(replace(self.frame, tracks=self.redo.splice(parts) if self.redo else [*self.kept, *parts]))
         return pieces
 

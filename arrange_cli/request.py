@@ -12,7 +12,7 @@ from typing import IO, Any, Literal, TypedDict
 
 from arrange_cli.errors import ArrangeError, at, did_you_mean
 from arrange_cli.generation.stream import Sampling
-from arrange_cli.inputs import File, Input, load
+from arrange_cli.inputs import File, Input, load_plan
 from arrange_cli.music.instruments import Instrument, find_ensemble, find_instruments
 from arrange_cli.music.song import Song
 from arrange_cli.planning.options import Difficulty, Options
@@ -52,12 +52,13 @@ class Settings(TypedDict, total=False):
 
 
 _TEXT, _WHOLE, _NUMBER = ((str,), "a string"), ((Integral,), "a whole number"), ((Real,), "a number")
-_NAME = ((str, Integral), "a name or a number")
+_NAME, _TRUTH = ((str, Integral), "a name or a number"), ((bool,), "True or False")
 _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
-    "instruments": _NAME, "ensemble": _TEXT, "melody": _NAME, "lead": _TEXT, "as_ordered": ((bool,), "True or False"),
+    "instruments": _NAME, "ensemble": _TEXT, "melody": _NAME, "lead": _TEXT, "as_ordered": _TRUTH,
     "difficulty": _TEXT, "creativity": _NUMBER, "intensity": _NUMBER, "transpose": _WHOLE, "keep": _NAME,
     "pickup": _NUMBER, "metre": _TEXT, "redo": _NAME, "only": _TEXT, "method": _TEXT, "temperature": _NUMBER,
     "top_k": _WHOLE, "costs": ((Mapping,), "a dict of weights"), "seed": _WHOLE, "device": _TEXT, "weight": _NUMBER,
+    "with_song": _TRUTH, "solo": _TRUTH,
 }  # fmt: skip
 _LISTS = ("instruments", "keep", "redo", "only")
 _NEED_A_PLAN = ("melody", "lead", "difficulty", "creativity", "intensity", "plan", "redo", "only", "costs")
@@ -158,7 +159,7 @@ def check_request(instruments: object, ensemble: object = None, **settings: Any)
         with at(request.plan_name):
             request.plan = _checked_plan(plan)
     elif plan is not None:
-        data, name, request.inputs = load(plan, "a plan")
+        data, name, request.inputs = load_plan(plan)
         request.plan_name = name if request.inputs else request.plan_name
         with at(request.plan_name):
             request.plan = parse_plan(data)

@@ -82,7 +82,7 @@ class Arrangement:
             write.check_format(extension, font)
             return write.contents(extension, self.song, self.source, chords, font)
         if self.plan is None:
-            raise ArrangeError("the paper's method has no plan to write")
+            raise ArrangeError("there is no plan to write: only the planned method makes one")
         return plan_text(self.plan).encode()
 
     def to_pretty_midi(self) -> PrettyMIDI:

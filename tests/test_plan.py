@@ -292,3 +292,18 @@ def test_any_plan_is_playable_whatever_the_model_wants(band, data):
         feel = data.draw(st.sampled_from(["straight", "half-time", "swung sixteenths"]))
         plan = edited(plan, section.name, players, feel=feel, upbeat=data.draw(st.sampled_from(["", *players])))
     assert faults(arranged(plan, WildEngine(0))) == []
+
+
+def test_everyone_may_rest_in_a_section(band):
+    plan = edited(band[0], "intro", dict.fromkeys(band[0].players, Assignment("rest")))
+    assert not notes_in(arranged(plan), ticks(plan.section("intro")))
+
+
+@pytest.mark.parametrize("instruments", ["piano", "flute,viola,cello"])
+def test_fullness_sets_how_much_is_played(engine, instruments):
+    plan = Job(SONG, instruments).plan
+    span = ticks(plan.section("chorus 1"))
+    thin, full = (
+        notes_in(arranged(edited(plan, "chorus 1", fullness=each), engine), span) for each in ("thin", "full")
+    )
+    assert len(full) > 1.1 * len(thin)

@@ -156,3 +156,39 @@ def test_other_options_are_asked_for(run):
     assert "--keep" in run("orchestrate waltz.mid -i clarinet,cello --redo 5 --from kept.mid")[2]
     assert run("orchestrate waltz.mid --keep 0 --redo 5 --from kept.mid -o again.mid")[0] == 0
     assert "no player 'oboe'" in run("orchestrate waltz.mid -i oboe --redo 5 --from old.mid")[2]
+
+
+def test_an_edited_plan_is_remembered(engine):
+    plan = Job(EXAMPLE, ensemble="string-quartet").plan
+    verse = plan.section("verse 2")
+    verse.name, verse.feel, verse.chords = "Solo", "swung eighths", " | ".join(["Cm"] * 8)
+    again = made(EXAMPLE, plan=plan).to_bytes()
+    for seed in (1, 2):
+        again = made(EXAMPLE, redo="solo", only="viola", earlier=again, engine=engine, seed=seed)
+        viola = notes(again, "Viola", range(21, 29))
+        assert {onset % 12 for _, onset, *_ in viola} <= {0, 4, 8}
+        assert sum(pitch % 12 in (0, 3, 7) for _, _, pitch, *_ in viola) > 0.8 * len(viola) > 0
+
+
+def test_a_backing_with_no_melody_is_known_again():
+    plan = Job(ROOT / "examples/lead-sheet.musicxml", "flute,viola,cello").plan
+    for section in plan.sections:
+        section.upbeat, section.players["flute"] = "", Assignment("rest")
+    first = made(ROOT / "examples/lead-sheet.musicxml", plan=plan)
+    assert notes(made(ROOT / "examples/lead-sheet.musicxml", redo=2, earlier=first, seed=2)) != notes(first)
+
+
+def test_a_kept_track_with_most_of_the_tune_is_known_again():
+    first = made(EXAMPLE, "flute,cello", keep="Vocal")
+    assert made(EXAMPLE, keep="Vocal", redo=6, earlier=first).song.tracks[0].name == "Vocal"
+    for other in ({"keep": "Piano"}, {"instruments": "drums", "with_song": True}):
+        with pytest.raises(ArrangeError, match="keeps other source tracks"):
+            made(EXAMPLE, redo=6, earlier=first, **other)
+
+
+@pytest.mark.parametrize(("instruments", "keep"), [("cello", "Piano"), ("drums", "all")])
+def test_tracks_that_two_songs_share_do_not_make_them_one(instruments, keep):
+    tune = [(start, length, pitch + (2, 5, -3)[k % 3]) for k, (start, length, pitch) in enumerate(SONG["Tune"][1])]
+    other = made(midi(chunks(SONG | {"Tune": (73, tune)})), instruments, keep=keep)
+    with pytest.raises(ArrangeError, match="does not have this song's melody"):
+        made(midi(chunks()), instruments, keep=keep, redo=3, earlier=other)

@@ -217,3 +217,8 @@ def test_a_bar_that_is_meant_to_be_long_stays_long():
 
     assert lengths(line(12, 12, 6), note("C3", 30)) == [30, 24]
     assert lengths(line(*[6] * 10), note("C3", 24, notations("<fermata/>"))) == [60, 24]
+
+
+def test_a_pitched_staff_with_a_sound_effect_for_a_program_is_pitched():
+    described = "<midi-instrument><midi-program>128</midi-program></midi-instrument>"
+    assert read(attributes() + note("C5", 24), described=described).tracks[0].program == 0

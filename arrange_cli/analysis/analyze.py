@@ -91,6 +91,10 @@ class Analysis:
     def key_at(self, tick: int) -> Key:
         return key_at(self.keys, tick)._replace(onset=0)
 
+    def section_around(self, bars: range) -> Section:
+        """The one that holds the middle of those bars."""
+        return self.sections[self.section_at((bars.start + bars.stop - 1) // 2)]
+
     def section_at(self, b: int) -> int:
         """The index of the section that holds bar b."""
         return bisect_right(self.sections, b, key=lambda section: section.first) - 1

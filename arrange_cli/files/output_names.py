@@ -17,6 +17,8 @@ def refuse_inputs(output: Path, inputs: Iterable[Path]) -> None:
 
 def typed_output(name: str | os.PathLike[str]) -> Path:
     """A name that ends in a slash is a folder's, which a Path would forget."""
+    if "\0" in os.fspath(name):
+        raise ArrangeError(f"no file can have the name {name!r}")
     if os.fspath(name).endswith(("/", os.sep)) and not os.path.isdir(name):
         raise ArrangeError(f"there is no folder {os.fspath(name)}")
     return Path(name)

@@ -91,7 +91,7 @@ class Finisher:
     def _with_breaths(self, breather: Breather, design: Design, section: SectionNotes) -> list[GridNote]:
         """The tune is breathed as a whole, across the sections, and anything else within its section."""
         sung, lengths = {note.onset for note in section.tune}, self._breathed_tune
-        (notes,) = section.staves
+        notes = section.staves[0]
         start, end = self.passage.edges[design.bars.start], self.passage.edges[design.bars.stop]
         if not sung or any(job.follows_a_voice for _, job in design.assignments):
             return breather.in_section(notes, start, end)

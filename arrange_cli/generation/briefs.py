@@ -35,7 +35,8 @@ _USUAL_TUNE, _USUAL_BASS, _LOWEST_INNER, _ABOVE_BASSES = 76, 45, 48, 52
 _SPACING, _UNDER_TUNE, _ROOM_UNDER_TUNE, _OVER_TUNE = (2.5, 11), 4, 5, 7
 _MARGINS, _NARROWEST, _OVER_AIM, _LOWER = (4, 6), 19, 10, 7
 _CHORD_SPANS: dict[str, Span] = {"low": (40, 65), "middle": (45, 79), "high": (60, 91)}
-_GUITAR_CHORD = 3
+_A_NOTE_A_BEAT = 2  # as a density
+_GUITAR_CHORD, _THINNEST_CHORD, _FULLEST_CHORD = 3, 2, 5
 
 
 class Brief(NamedTuple):
@@ -53,13 +54,15 @@ class Brief(NamedTuple):
     under: bool  # it stays under the tune
     holds_tune: bool  # a keyboard whose right hand also has the tune
     gap: int = 1  # the fewest ticks between attacks
-    strokes: tuple[int, ...] = ()  # the ticks of the bar at which a pattern strikes
+    strokes: tuple[int, ...] = ()  # the ticks of the bar at which it is expected to strike
     at_seam: bool = False  # the bar next to it is written apart, so it keeps close to its aim
 
     @property
     def invents(self) -> bool:
         """Whether it is asked for what the source does not have."""
-        return self.kind != "bass" and (bool(self.strokes) or (self.role == "bass" and self.kind == "line"))
+        return self.kind != "bass" and (
+            self.texture.rhythm == "pattern" or (self.role == "bass" and self.kind == "line")
+        )
 
     @property
     def kind(self) -> Literal["line", "chords", "bass"]:
@@ -75,6 +78,16 @@ class Briefing:
     options: Options
     writing: Collection[Player]  # those whose notes are wanted
     heights: Mapping[Player, float]  # where they lay in an arrangement that is being written again
+
+    @property
+    def fuller(self) -> int:
+        """Levels by which the plan asks for more than the song has here."""
+        return self.design.level - self.material.analysis.section_around(self.design.bars).level
+
+    @property
+    def _change(self) -> int:
+        """How often the pace is doubled, or under 0 halved."""
+        return self.fuller - (1 if self.design.half_time else 0)
 
     def bars(self) -> list[list[Brief]]:
         """For each of the section's bars, from the top down."""
@@ -160,6 +173,7 @@ class Briefing:
             aim, under = sum(span) / 2, has_room and register != "high"
             limits = limits if register == "middle" else span
             chord = self.options.skill.chord if player.keyboard else max(_GUITAR_CHORD, self.options.skill.chord)
+            chord = min(max(chord + self.fuller, _THINNEST_CHORD), _FULLEST_CHORD)
         elif job.has_bass:
             aim, span, under = bottom, (low, max(low + _NARROWEST, high - _LOWER)), True
         else:
@@ -190,7 +204,7 @@ class Briefing:
             return float(sketch.syllables[: sketch.end].sum()) / quarters
         if texture.rhythm == "pattern":
             return sum(len(self._strokes(texture, k)) for k in range(len(self.design.bars))) / quarters
-        return max(bass_pace, self._source_pace(player, texture)) / (2 if self.design.half_time else 1)
+        return max(bass_pace, self._source_pace(player, texture)) * 2.0**self._change
 
     def _source_pace(self, player: Player, texture: Texture) -> float:
         """The source's own pace, slowed where it is more than the section and the player want."""
@@ -215,11 +229,16 @@ class Briefing:
         return tuple(tick for tick in range(metre.length) if tick % beat in places)
 
     def _in_bar(self, brief: Brief, k: int) -> Brief:
-        skill, rhythm = self.options.skill, brief.texture.rhythm
+        skill, rhythm, beat = self.options.skill, brief.texture.rhythm, self.sketch.passage.metres[k].beat
         quick = skill.pace >= 0 if brief.player.keyboard else brief.role == "bass"
         gap = self.sketch.tempos.ticks(skill.quick_gap if quick else skill.line_gap, self.sketch.passage.edges[k])
+        strokes = self._strokes(brief.texture, k) if rhythm == "pattern" else ()
+        if rhythm == "source" and brief.kind != "bass":
+            # The model keeps to the source's rhythm whatever density it is asked for, so a change is held to.
+            if self._change < 0:
+                gap = max(gap, -self._change * beat)
+            elif self._change > 0:
+                strokes = self._strokes(textures()["arpeggio" if brief.dens > _A_NOTE_A_BEAT else "pulse"], k)
         return brief._replace(
-            gap=1 if rhythm == "words" else gap,
-            strokes=self._strokes(brief.texture, k) if rhythm == "pattern" else (),
-            at_seam=k in (0, len(self.design.bars) - 1),
+            gap=1 if rhythm == "words" else gap, strokes=strokes, at_seam=k in (0, len(self.design.bars) - 1)
         )

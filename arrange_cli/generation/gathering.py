@@ -67,8 +67,10 @@ def _for_two_hands(
     sketch, design = task.sketch, task.design
     played = {note[:2] for note in written}
     bass = [note for note in bass if note.onset < 0 or note[:2] in played]
-    if task.options.difficulty == "hard":
-        fullest = design.level >= max(section.level for section in task.material.analysis.sections)
+    analysis = task.material.analysis
+    fuller = design.level > analysis.section_around(design.bars).level
+    if task.options.difficulty == "hard" or fuller:
+        fullest = fuller or design.level >= max(section.level for section in analysis.sections)
         doubled = [(note, -OCTAVE) for note in _struck(tune) if fullest] + [(note, OCTAVE) for note in _struck(bass)]
         slow = [(note, by) for note, by in doubled if note.duration >= sketch.tempos.ticks(_OCTAVES_FROM, note.onset)]
         low, high = player.span

@@ -42,7 +42,7 @@ class SectionTask:
     def __init__(
         self, material: Material, lines: Lines, design: Design, options: Options, earlier: Earlier, solo: bool
     ) -> None:
-        self.design, self.options, self.material, self.lines = design, options, material, lines
+        self.design, self.options, self.material = design, options, material
         self.solo, self.shift = solo and not material.kept, normalizing_shift(design.key)
         self.sketch = sketch = sketch_section(material, lines, design, options)
         passage, end = sketch.passage, sketch.start + sketch.end
@@ -55,7 +55,7 @@ class SectionTask:
         self.settled = [b in earlier.settled for b in design.bars]
         heights = {player: fmean(note.pitch for note in notes) for player, notes in before.items() if notes}
         writing = [player for player, _ in design.assignments if player not in earlier.staying]
-        briefs = Briefing(material, design, sketch, options, writing, heights).bars()
+        briefs, self.figured = Briefing(material, design, sketch, options, writing, heights).bars(), lines.figured
 
         staying = {player: before[player] for player in before if player in earlier.staying}
         fixed = [*excerpt(material.kept_notes, sketch.start, end), *(n for notes in staying.values() for n in notes)]
@@ -105,7 +105,7 @@ class SectionTask:
             )
             for brief in briefs
         ]
-        figured = self.lines.figured or any(brief.invents for brief in briefs)
+        figured = self.figured or any(brief.invents for brief in briefs)
         keep = _FIGURED if figured else _FAITHFUL - int(np.searchsorted(_LESS_FAITHFUL, self.options.creativity))
         task, bpm = v.PIANO if self.solo else v.BAND, self.sketch.passage.bpm
         given = [(program, self.moved(events)) for program, events in given]

@@ -95,7 +95,7 @@ class Generator:
     def _for_kit(self, design: Design) -> Design:
         """Sections of one kind and fullness share a groove, whether or not they repeat each other."""
         analysis = self.analysis
-        heard = analysis.sections[analysis.section_at(design.bars[len(design.bars) // 2])]
+        heard = analysis.section_around(design.bars)
         alike = (
             each.bars
             for each in analysis.sections

@@ -150,6 +150,7 @@ class Part:
     lyrics: list[Lyric] = field(default_factory=list)
     slurs: list[Slur] = field(default_factory=list)
     hairpins: list[Hairpin] = field(default_factory=list)
+    plan_text: bytes = b""  # on an arrangement's first part, its plan, if that changes what was heard
 
     @property
     def drums(self) -> bool:

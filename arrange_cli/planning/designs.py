@@ -113,23 +113,24 @@ class _Reader:
     def design(self, section: SectionPlan) -> Design:
         analysis, bars = self.analysis, self.bars[section.name]
         start, end = analysis.passage.edges[bars.start], analysis.passage.edges[bars.stop]
-        heard = self._heard(bars)
+        heard = analysis.section_around(bars)
+        heard_feel = analysis.feels[analysis.section_at(heard.first)]
         key = parse_key(section.key) if section.key else analysis.key_at(start)
-        feel, half_time = self._feel(section.feel, analysis.feels[heard])
+        feel, half_time = self._feel(section.feel, heard_feel)
         usual = nearest_dynamic(analysis.levels[bars.start : bars.stop].mean())
-        fullness = section.fullness or FULLNESS[analysis.sections[heard].level]
+        fullness = section.fullness or FULLNESS[heard.level]
         assignments, repeats = self._assignments(section), self._repeats(section)
         design = Design(
             bars=bars,
             key=key,
-            heard_feel=analysis.feels[heard],
+            heard_feel=heard_feel,
             half_time=half_time,
             level=FULLNESS.index(_one_of("fullness", fullness, FULLNESS)),
             assignments=assignments,
             upbeat=self._upbeat(section, [player for player, job in assignments if job.has_melody]),
             chord_edits=self.chart.edits(section.chords, start, end, key) if section.chords else (),
             repeats=repeats,
-            fuller_by=analysis.sections[heard].level - analysis.sections[self._heard(repeats or bars)].level,
+            fuller_by=heard.level - analysis.section_around(repeats or bars).level,
             feel=feel,
             louder=DYNAMICS[_one_of("dynamic", section.dynamic or usual, DYNAMICS)] - DYNAMICS[usual],
             name=section.name,
@@ -139,10 +140,6 @@ class _Reader:
         if design.ticks_moved and self.plan.options.keep:
             raise ArrangeError(f"the tracks that are kept are {design.heard_feel}, so its feel cannot be {feel}")
         return design
-
-    def _heard(self, bars: range) -> int:
-        """The index of the section that was heard in the middle of those bars."""
-        return self.analysis.section_at((bars.start + bars.stop - 1) // 2)
 
     def _feel(self, text: str, heard: FeelName) -> tuple[FeelName, bool]:
         names: tuple[FeelName, ...] = get_args(FeelName)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from numbers import Real
 from typing import Literal, NamedTuple
 
 from arrange_cli.errors import ArrangeError
@@ -53,6 +54,8 @@ class Options:
     metre: str | None = None
 
     def __post_init__(self) -> None:
+        if not all(isinstance(value, Real) for value in (self.creativity, self.intensity, self.transpose)):
+            raise ArrangeError("creativity, intensity and transpose are numbers")
         if self.difficulty not in SKILLS:
             raise ArrangeError(f"difficulty is easy, medium or hard, not {self.difficulty!r}")
         for name, value in (("creativity", self.creativity), ("intensity", self.intensity)):

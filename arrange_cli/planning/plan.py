@@ -61,9 +61,11 @@ class Plan:
 
     def section(self, name: str) -> SectionPlan:
         for section in self.sections:
-            if bare(section.name) == bare(name):
+            if bare(section.name) == bare(str(name)):
                 return section
-        raise ArrangeError(f"there is no section {name!r}; {did_you_mean(name, [each.name for each in self.sections])}")
+        raise ArrangeError(
+            f"there is no section {name!r}; {did_you_mean(str(name), [each.name for each in self.sections])}"
+        )
 
     def to_toml(self) -> str:
         from arrange_cli.planning.plan_file import plan_text

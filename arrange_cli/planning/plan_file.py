@@ -97,7 +97,8 @@ def parse_plan(data: bytes) -> Plan:
     except UnicodeDecodeError as error:
         raise ArrangeError("it is not UTF-8 text, as a plan must be") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ArrangeError(f"it is not valid TOML: {error}") from error
+        hint = '; text goes between plain double quotes, as in dynamic = "f"' if "value" in str(error) else ""
+        raise ArrangeError(f"it is not valid TOML: {error}{hint}") from error
     if type(head.get("format")) is not int:
         raise ArrangeError(f"it is not a plan, which begins with `format = {FORMAT_VERSION}`")
     if head["format"] > FORMAT_VERSION:

@@ -128,4 +128,7 @@ def find_players(players: Sequence[Player], wanted: str) -> list[Player]:
     # Whichever bass there is, when it is not the bass guitar.
     if bare(wanted) == "bass" and (basses := [player for player in players if player.name.endswith("Bass")]):
         return basses
-    raise ArrangeError(f"there is no player {wanted!r}; {did_you_mean(wanted, [player.label for player in players])}")
+    labels = [player.label for player in players]
+    # A real instrument's name is no slip of the hand.
+    hint = f"the players are {', '.join(labels)}" if len(instruments) > 1 else did_you_mean(wanted, labels)
+    raise ArrangeError(f"there is no player {wanted!r}; {hint}")

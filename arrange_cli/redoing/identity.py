@@ -9,6 +9,7 @@ from arrange_cli.analysis.analyze import Analysis
 from arrange_cli.errors import ArrangeError
 from arrange_cli.music.passage import GridNote, chords_of, is_pitched, snapped
 from arrange_cli.music.song import Part, Track
+from arrange_cli.planning.casting import is_kept
 
 _NEAR = 2  # ticks by which another reading of the song, or another feel, may move a note
 _MOST, _NEARLY_ALL = 0.8, 0.9
@@ -30,19 +31,28 @@ def top_line(notes: Iterable[GridNote]) -> list[GridNote]:
     return [chord[0] for chord in chords_of(notes)]
 
 
-def check_identity(earlier: Sequence[Track | Part], analysis: Analysis, has_tune: bool) -> None:
-    """`has_tune` is false where the plan that made it gave the tune to nobody."""
-    parts = [snapped(track.notes) for track in earlier if is_pitched(track.program) and track.notes]
-    if not parts:
+def check_identity(earlier: Sequence[Track | Part], kept: Sequence[Track], analysis: Analysis, has_tune: bool) -> None:
+    """It starts with the `kept` tracks. `has_tune` is false where the plan that made it gave the tune to nobody."""
+    if not _pitched(earlier):
         _check_ending([note for track in earlier for note in snapped(track.notes)], analysis)
         return
-    likeness = _Likeness(parts, analysis, has_tune)
+    tune = analysis.tune_notes if has_tune else []
+    if is_kept(tune, kept):  # nobody was given what the kept tracks lack of it
+        theirs = {note[:2] for notes in _pitched(kept) for note in notes}
+        tune = [note for note in tune if note[:2] in theirs]
+    likeness = _Likeness(_pitched(earlier), _pitched(earlier[len(kept) :]), tune, analysis)
     if likeness.in_key(0):
         return
     if moved := next((by for by in (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6) if likeness.in_key(by)), None):
         away = f"{abs(moved)} semitone{'s' if abs(moved) > 1 else ''} {'higher' if moved > 0 else 'lower'}"
         raise ArrangeError(f"the earlier file is in another key, {away}; repeat the --transpose that made it")
-    raise ArrangeError("the earlier file does not have this song's melody; give the song and the options that made it")
+    raise ArrangeError(
+        "the earlier file does not have this song's melody in these bars; give the song and the options that made it"
+    )
+
+
+def _pitched(tracks: Sequence[Track | Part]) -> list[list[GridNote]]:
+    return [snapped(track.notes) for track in tracks if is_pitched(track.program) and track.notes]
 
 
 def _check_ending(hits: list[GridNote], analysis: Analysis) -> None:
@@ -53,13 +63,15 @@ def _check_ending(hits: list[GridNote], analysis: Analysis) -> None:
 
 
 class _Likeness:
-    def __init__(self, parts: list[list[GridNote]], analysis: Analysis, has_tune: bool) -> None:
-        self.analysis, self.tune = analysis, analysis.tune_notes if has_tune else []
-        self.theirs = [note for notes in parts for note in notes]
-        self.highest = top_line(max(parts, key=lambda notes: fmean(note.pitch for note in notes)))
-        tracks = [snapped(track.notes) for track in analysis.song.tracks if is_pitched(track.program)]
-        self.lines = [top_line(notes) for notes in tracks if len(notes) >= _FEWEST_NOTES]
-        self.earlier, self.song = NoteSet(self.theirs), NoteSet(note for notes in tracks for note in notes)
+    def __init__(
+        self, tracks: list[list[GridNote]], new: list[list[GridNote]], tune: list[GridNote], analysis: Analysis
+    ) -> None:
+        self.analysis, self.tune, self.theirs = analysis, tune, [note for notes in tracks for note in notes]
+        self.earlier, self.written = NoteSet(self.theirs), NoteSet(note for notes in new for note in notes)
+        self.highest = top_line(max(new, key=lambda notes: fmean(note.pitch for note in notes), default=[]))
+        own = _pitched(analysis.song.tracks)
+        self.lines = [top_line(notes) for notes in own if len(notes) >= _FEWEST_NOTES]
+        self.song = NoteSet(note for notes in own for note in notes)
 
     def in_key(self, moved: int) -> bool:
         """It has the tune. Or it was made around another of the song's lines, and has nothing foreign on top."""
@@ -67,7 +79,7 @@ class _Likeness:
             return True
         if not self.tune:
             return self._in_harmony(moved) >= _NEARLY_ALL
-        has_a_line = any(self.earlier.share_of(line, moved) >= _MOST for line in self.lines)
+        has_a_line = any(self.written.share_of(line, moved) >= _MOST for line in self.lines)
         return has_a_line and self.song.share_of(self.highest, -moved) >= _NEARLY_ALL
 
     def _in_harmony(self, moved: int) -> float:

@@ -11,6 +11,7 @@ from arrange_cli.analysis.upbeats import Phrasing
 from arrange_cli.generation.sketch import excerpt
 from arrange_cli.music.metre import EIGHTH, QUARTER
 from arrange_cli.music.passage import GridNote, Passage, chords_of
+from arrange_cli.planning.bar_numbers import BarNumbers
 from arrange_cli.planning.plan import Assignment, Plan, Role, SectionPlan
 from arrange_cli.planning.players import Player
 from arrange_cli.redoing.identity import NoteSet, top_line
@@ -22,12 +23,14 @@ Notes = Mapping[Player, list[GridNote]]
 
 
 def recast(plan: Plan, analysis: Analysis, notes: Notes, named: Collection[Player]) -> Plan:
-    """The planner's own plan, mended where the earlier `notes` show other roles. `named` are the players of --only."""
+    """The plan, mended where the earlier `notes` show other roles. `named` are the players of --only."""
     phrasing, passage, sections = Phrasing(analysis), analysis.passage, []
+    numbers = BarNumbers(analysis.song, passage)
     voiced = any(job.follows_a_voice for job in plan.sections[0].players.values())
     tune = passage.notes_of(analysis.voices[0]) if voiced else analysis.tune_notes
-    for heard, planned in zip(analysis.sections, plan.sections):
-        start, upbeat, end = passage.edges[heard.first], phrasing.upbeat(heard.stop), passage.edges[heard.stop]
+    for planned in plan.sections:
+        bars = numbers.parse(planned.bars)
+        start, upbeat, end = passage.edges[bars.start], phrasing.upbeat(bars.stop), passage.edges[bars.stop]
         leading_in = _struck(analysis.tune_notes, upbeat, end)
         taking = [
             player for player in notes if not player.drums and _has(_struck(notes[player], upbeat, end), leading_in)

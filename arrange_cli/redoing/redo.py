@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from arrange_cli.analysis.analyze import Analysis
 from arrange_cli.errors import ArrangeError, bare, did_you_mean
@@ -15,6 +16,8 @@ from arrange_cli.music.song import Part, Track
 from arrange_cli.planning.bar_numbers import RANGE, BarNumbers
 from arrange_cli.planning.designs import Design
 from arrange_cli.planning.options import Options
+from arrange_cli.planning.plan import Plan
+from arrange_cli.planning.plan_file import parse_plan
 from arrange_cli.planning.players import Player, players_named
 from arrange_cli.redoing.splicing import spliced
 
@@ -26,7 +29,11 @@ def player_name(part: Part) -> str:
 @dataclass
 class EarlierFile:
     tracks: list[Track | Part]
-    kept: int  # how many of them, at the start, are the song's own
+    keeping: Sequence[Track]  # the song's own tracks that are said to stand first in it
+
+    @property
+    def kept(self) -> int:
+        return len(self.keeping)
 
     @property
     def parts(self) -> list[Part]:
@@ -35,15 +42,28 @@ class EarlierFile:
     def players(self, options: Options) -> list[Player]:
         """By the names of their tracks. A track that the user has added or renamed is left as it is."""
         names = [name for name in dict.fromkeys(map(player_name, self.parts)) if _is_a_player(name, options)]
-        if not names or any(isinstance(track, Track) for track in self.tracks[self.kept :]):
+        if not names or Counter(map(_origin, self.keeping)) != Counter(map(_origin, self._copies())):
             raise ArrangeError("the earlier file keeps other source tracks; repeat the --keep or --solo that made it")
         return players_named(names, options)
+
+    def _copies(self) -> list[Track | Part]:
+        return [track for k, track in enumerate(self.tracks) if k < self.kept or isinstance(track, Track)]
+
+    def plan(self, options: Options) -> Plan | None:
+        """The edited plan that it was made from, if it has one that can be read."""
+        with suppress(ArrangeError, StopIteration):
+            return replace(parse_plan(next(part.plan_text for part in self.parts if part.plan_text)), options=options)
+        return None
 
     def notes(self, players: Iterable[Player]) -> dict[Player, list[GridNote]]:
         return {
             player: in_order(n for part in self.parts if player_name(part) == player.name for n in snapped(part.notes))
             for player in players
         }
+
+
+def _origin(track: Track | Part) -> tuple[str, bool]:
+    return track.name, track.drums
 
 
 def _is_a_player(name: str, options: Options) -> bool:

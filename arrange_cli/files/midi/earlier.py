@@ -11,6 +11,7 @@ import numpy as np
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.midi import sounds, tuning, words
 from arrange_cli.files.midi.events import Chunk, is_attack, load, select, tempo_map
+from arrange_cli.files.midi.plan_record import recorded_plan
 from arrange_cli.files.midi.raw_tracks import PAN, PEDAL, PROGRAM, RawTrack, RawTracks, held_spans, split
 from arrange_cli.files.midi.sysex import DRUM_CHANNEL
 from arrange_cli.files.midi.writer import midi_bytes, timeline_of
@@ -19,6 +20,7 @@ from arrange_cli.music.instruments import DRUMS, sounded_by
 from arrange_cli.music.song import Lyric, Note, Part, Song, Track
 from arrange_cli.music.timeline import MidiEvent, Timeline
 
+_LEAST_UNEDITED = 1 / 3  # of a kept track's notes; a new part shares a few with the song by chance
 _CONTROLLER = 0xB0  # the least status of a message that is no note
 
 
@@ -38,7 +40,7 @@ def read_earlier(data: bytes, source: Song, kept: Sequence[Track] = ()) -> list[
     tracks: list[Track | Part] = []
     for k, raw in enumerate(players):
         part = _part(raw, raws, line)
-        certain = k < len(kept) and bool(attacks & _spelled(raw.source.events))
+        certain = k < len(kept) and len(attacks & _spelled(raw.source.events)) > _LEAST_UNEDITED * len(raw.notes)
         tracks.append(_copy(raw, part.notes, kept if certain else source.tracks, certain) or _from_score(part, source))
     return tracks
 
@@ -119,6 +121,7 @@ def _part(raw: RawTrack, raws: RawTracks, line: Timeline) -> Part:
         raw.program,
         written_notes(raw.notes, raws.others[raw.source.chunk], line),
         sounded_by(raw.program),
+        plan_text=recorded_plan(raws.others[raw.source.chunk]),
         pan=raw.controls.get(PAN, [(0, 64)])[0][1],
         pedal=[(down, up) for down, up in line.onsets(pedal)],
         lyrics=[Lyric(line.onsets([each.tick])[0], each.text, each.continues) for each in sung],

@@ -12,6 +12,7 @@ import mido
 from arrange_cli.files.midi import signatures, sysex
 from arrange_cli.files.midi.copying import TIME_LINE, surviving_chunks
 from arrange_cli.files.midi.events import Chunk, dump, select
+from arrange_cli.files.midi.plan_record import plan_events
 from arrange_cli.files.midi.raw_tracks import EXPRESSION, PAN, PEDAL, VOLUME, Changes
 from arrange_cli.files.midi.text import text_message
 from arrange_cli.files.midi.tuning import master_shift, shift_at
@@ -55,7 +56,15 @@ def midi_bytes(song: Piece) -> bytes:
             part, (port, channel) = as_part(track), lanes[k]
             route = [(0, mido.MetaMessage("midi_port", port=port))] if ported else []
             name = (0, text_message("track_name", track.name, line.encoding))
-            chunks.append([name, *route, *_set_up(part, channel, resets), *_performance(part, channel, song, master)])
+            chunks.append(
+                [
+                    name,
+                    *route,
+                    *plan_events(part.plan_text),
+                    *_set_up(part, channel, resets),
+                    *_performance(part, channel, song, master),
+                ]
+            )
             continue
         # The source's chunks without notes stay among their neighbours.
         awaited = {events.chunk for later, events in copied.items() if later > k} - {copied[k].chunk}

@@ -30,6 +30,8 @@ _OF_THE_RELEASE = (
 )  # count on a tie's end
 PlayingOrder = list[tuple[Time, int]]  # each measure's start and index, in the order of playing
 
+_LAST_INSTRUMENT = 120  # counted from 1. On a pitched staff, a sound effect is only a placeholder
+
 
 def part_tracks(description: Element | None, part: WrittenPart, played: PlayingOrder) -> list[Track]:
     """The part's pitched notes, all its staves together, and its drum notes."""
@@ -52,7 +54,7 @@ def _described(description: Element | None, path: str) -> str | None:
 
 
 def _program(description: Element | None, name: str, part: WrittenPart) -> int:
-    if 1 <= (stated := number(_described(description, "midi-instrument/midi-program"))) <= 128:
+    if 1 <= (stated := number(_described(description, "midi-instrument/midi-program"))) <= _LAST_INSTRUMENT:
         return int(stated) - 1
     if (named := program_for_name(name)) is not None:
         return named

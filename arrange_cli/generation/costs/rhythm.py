@@ -13,7 +13,7 @@ from arrange_cli.generation.sketch import CHORD_TONE, PASSING_TONE
 from arrange_cli.generation.turn import Turn
 from arrange_cli.music.metre import EIGHTH, QUARTER, SIXTEENTH, WHOLE
 from arrange_cli.music.passage import LONGEST_NOTE
-from arrange_cli.music.ticks import leading_run
+from arrange_cli.music.ticks import flagged, leading_run
 from arrange_cli.music.voice_leading import AGAINST_TUNE
 
 STRIKING = Choice[Turn]()  # by tick of the bar, for striking there; a planned bass note pays none of these
@@ -58,9 +58,9 @@ def dropped_stroke(turn: Turn) -> np.ndarray:
     return np.asarray(turn.habit & turn.sketch.struck[: turn.length])
 
 
-@PASSING.cost(lambda turn: turn.rhythm != "source")
+@PASSING.cost(lambda turn: turn.rhythm != "source" or turn.brief.strokes)
 def missed_stroke(turn: Turn) -> np.ndarray:
-    return np.ones(turn.length)
+    return flagged(turn.brief.strokes or range(turn.length), turn.length)
 
 
 def _unplayed_beats(turn: Turn, needed: np.ndarray, sounds_until: int) -> np.ndarray | None:
