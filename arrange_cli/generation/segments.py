@@ -46,7 +46,7 @@ class SectionWriter:
         return self.task.sketch.passage.notes_of(Layer(0, [bar.get(player, []) for bar in self.bars]))
 
     def write(self) -> Writer[None]:
-        task, take, metres = self.task, self.take, self.task.sketch.passage.metres
+        task, take = self.task, self.take
         # Each player has dice of its own, so that another's seed is not felt unless its notes are.
         dice = {
             player: np.random.default_rng(
@@ -67,10 +67,11 @@ class SectionWriter:
                 continue
             self.bars.append({})
             if bar.briefs:
-                # A bar that has been met before starts from what was written then.
-                look = (tuple(event[:2] for event in bar.content), metres[k])
-                stream.begin(bar.prompt)
-                self.drafts[k] = alike[look] = stream.follow(repeated.get(k) or alike.get(look))
+                # A bar that has been met before starts from what was written then, and so can do without its history.
+                look = _look(task, k)
+                draft = repeated.get(k) or alike.get(look)
+                stream.begin(bar.prompt, reread=not draft)
+                self.drafts[k] = alike[look] = stream.follow(draft)
                 yield from self._write_bar(stream, k, dice)
             take.bar_done()
 
@@ -78,7 +79,13 @@ class SectionWriter:
         if not self.model:
             return {}
         offset = best_offset(*([bar.content for bar in writer.task.bars] for writer in (self, self.model)))
-        return {k - offset: draft for k, draft in self.model.drafts.items()}
+        drafts = {k - offset: draft for k, draft in self.model.drafts.items()}
+        looks = {k: _look(self.model.task, k) for k in self.model.drafts}
+        same = {look: self.model.drafts[k] for k, look in looks.items()}
+        for k in range(len(self.task.bars)):
+            if (look := _look(self.task, k)) != looks.get(k + offset) and look in same:
+                drafts[k] = same[look]
+        return drafts
 
     def _write_bar(self, stream: Stream, k: int, dice: dict[Player, np.random.Generator]) -> Writer[None]:
         task, bar, metres = self.task, self.task.bars[k], self.task.sketch.passage.metres
@@ -103,6 +110,10 @@ class SectionWriter:
     def _planned_bass(self, k: int) -> list[Event]:
         start, end = self.task.sketch.passage.edges[k : k + 2]
         return [(o - start, p, d) for o, p, d, _ in self.task.sketch.bass_notes.values() if start <= o < end]
+
+
+def _look(task: SectionTask, k: int) -> Hashable:
+    return tuple(event[:2] for event in task.bars[k].content), task.sketch.passage.metres[k]
 
 
 class _TrackWriter:

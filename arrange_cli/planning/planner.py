@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Hashable
 from statistics import fmean
 
 from arrange_cli.analysis.accompaniment import is_broken_chords, is_held_chords
@@ -34,12 +35,29 @@ def make_plan(analysis: Analysis, players: list[Player], options: Options, lead:
     for section, planned, next_lead in zip(analysis.sections, sections, planner.leads[1:]):
         if next_lead and not planner.voiced and planner.has_upbeat(section.stop):
             planned.upbeat = next_lead.label
-    for section, planned in zip(analysis.sections, sections):
-        if section.echo is not None:
-            heard_first = sections[analysis.section_at(section.echo + len(section.bars) // 2)]
-            model = next((each for each in sections if each.name == heard_first.repeats), heard_first)
-            planned.repeats = model.name if model is not planned and _alike(planned, model) else ""
+    _mark_returns(analysis, sections)
     return Plan(analysis.song.title, [player.label for player in players], sections, options)
+
+
+def _mark_returns(analysis: Analysis, planned: list[SectionPlan]) -> None:
+    """A section repeats the one that it echoes, or else one that has most of its bars, if they are planned alike."""
+    looks = [
+        tuple(event[:2] for layer in analysis.rest for event in layer.bars[b]) for b in range(len(analysis.levels))
+    ]
+    firsts: list[tuple[SectionPlan, set[Hashable]]] = []  # the sections that repeat none, with their bars
+    named = {section.name: section for section in planned}
+    for section, own in zip(analysis.sections, planned):
+        echoed = None if section.echo is None else planned[analysis.section_at(section.echo + len(section.bars) // 2)]
+        echoed = named[echoed.repeats] if echoed and echoed.repeats else echoed
+        merits = {
+            other.name: sum(looks[b] in bars for b in section.bars) + (len(section.bars) / 2 if other is echoed else 0)
+            for other, bars in firsts
+            if _alike(own, other)
+        }
+        if merits and 2 * max(merits.values()) >= len(section.bars):
+            own.repeats = max(merits, key=merits.__getitem__)
+        else:
+            firsts.append((own, {looks[b] for b in section.bars}))
 
 
 def _alike(one: SectionPlan, other: SectionPlan) -> bool:
