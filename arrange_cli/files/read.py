@@ -12,7 +12,6 @@ from arrange_cli.files.limits import MOST_SCORE_BYTES, check_size
 from arrange_cli.files.midi.earlier import read_earlier
 from arrange_cli.files.midi.events import shown
 from arrange_cli.files.midi.reader import read_midi
-from arrange_cli.files.musicxml.reader import read_musicxml
 from arrange_cli.music.metre import QUARTER, parse_metre
 from arrange_cli.music.song import Part, Song, Track
 
@@ -37,7 +36,12 @@ def parse_song(data: bytes, name: str, *, pickup: float | None = None, metre: st
             raise ArrangeError("the file is empty")
         is_score = name.lower().endswith(SCORE_SUFFIXES) and not data.startswith(b"MThd")
         is_score = is_score or (not name.lower().endswith(SUFFIXES) and data.lstrip().startswith(_SCORE_OPENINGS))
-        song = (read_musicxml if is_score else read_midi)(data, given_pickup, given_metre)
+        if is_score:
+            from arrange_cli.files.musicxml.reader import read_musicxml  # a MIDI song need not wait for this import
+
+            song = read_musicxml(data, given_pickup, given_metre)
+        else:
+            song = read_midi(data, given_pickup, given_metre)
     song.title = song.title or shown(os.fsencode(Path(name).stem))
     return song
 

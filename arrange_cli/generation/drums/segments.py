@@ -65,10 +65,12 @@ class DrumWriter:
                 self.take.bar_done()
 
     def _draft(self, k: int) -> Draft:
-        """The groove up to any fill. A section as long as its model also takes that one's fill."""
+        """The groove up to any fill. A section that returns also takes the fill that was as far from its end."""
         bar, model = self.bars[k], self.model
-        if bar.fill is not None and model and len(model.bars) == len(self.bars) and model.bars[k].fill == bar.fill:
-            return model.drafts.get(k, {})
+        if bar.fill is not None and model:
+            same_place = k + len(model.bars) - len(self.bars)
+            if same_place in model.drafts and model.bars[same_place].fill == bar.fill:
+                return model.drafts[same_place]
         groove = self.groove[k % GROOVE] if len(self.groove) == GROOVE else {}
         return {at: choice for at, choice in groove.items() if not _in_fill(bar, at[0])}
 
