@@ -15,4 +15,4 @@ arrange piano waltz.mid --seed 1 -o waltz-piano.mid
 
 arrange piano lead-sheet.musicxml --seed 1 --chords -o lead-sheet-piano.mid -o lead-sheet-piano.pdf
 
-pdftoppm -png -gray -singlefile -r 110 -H 420 piano-piece-winds.pdf ../docs/winds
+pdftoppm -png -gray -singlefile -r 110 -H 445 piano-piece-winds.pdf ../docs/winds
