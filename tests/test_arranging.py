@@ -1,5 +1,6 @@
 """The music that comes out, and how each control moves it."""
 
+from dataclasses import replace
 from functools import cache
 from statistics import mean
 
@@ -12,6 +13,7 @@ from arrange_cli import Job
 from arrange_cli.analysis.analyze import analyze
 from arrange_cli.errors import ArrangeError
 from arrange_cli.files.read import read_song
+from arrange_cli.music.song import Feel
 from arrange_cli.planning.options import SKILLS
 
 SONG, WALTZ = read_song(ROOT / "examples/song.mid"), read_song(ROOT / "examples/waltz.mid")
@@ -227,3 +229,12 @@ def test_a_right_hand_strikes_its_chords_with_the_tune(engine):
     right = struck(arrange_song(song, "piano", engine, melody=0).tracks[0].notes)
     assert {onset for onset in right if onset < 48} == {0, 18, 24}
     assert len(right[24]) > 1
+
+
+def test_a_bass_keeps_its_swung_sixteenths_at_a_tempo_where_it_would_keep_even_ones(engine):
+    figure = [(0, 36, 10), (10, 42, 2), (12, 43, 10), (22, 35, 2)]
+    bass = [(24 * k + onset, pitch, length) for k in range(16) for onset, pitch, length in figure]
+    tune = [(12 * k + onset, pitch, length) for k, pitch in enumerate(ROUND) for onset, length in ((0, 4), (4, 8))]
+    song = replace(song_of(("Melody", 73, tune), ("", 33, bass)), bpm=108, feels=[Feel(0, "swung sixteenths")])
+    cello = arrange_song(song, "violin,cello", engine).tracks[-1]
+    assert classes(cello.notes) >= {(onset, pitch % 12) for onset, pitch, _ in bass if onset < 7 * 48}

@@ -8,7 +8,7 @@ import numpy as np
 
 from arrange_cli.analysis.piano_roll import STEP, beats
 from arrange_cli.music.instruments import BASSES
-from arrange_cli.music.passage import GridNote, Layer, Passage, attacks
+from arrange_cli.music.passage import Event, GridNote, Layer, Passage, attacks
 
 
 def find_bass(passage: Passage, layers: Sequence[Layer], rolls: Sequence[np.ndarray]) -> list[GridNote]:
@@ -33,7 +33,11 @@ def find_bass(passage: Passage, layers: Sequence[Layer], rolls: Sequence[np.ndar
         single = layer.program in BASSES or (layer.thickness < 1.15 and floor <= bar_floors[b] + 14)
         top = floor + 12 if single else min(floor + 9, bar_floors[b] + 14)
         struck = [chord[-1] for chord in attacks(layer.bars[b]) if first <= chord[0][0] < first + length]
-        found = [GridNote(start + o, p, d) for o, p, d in struck if p <= min(top, bottoms[k, (start + o) // STEP])]
+        found = [
+            GridNote(start + o, p, d)
+            for o, p, d in struck
+            if p <= top and not _sounds_below(rolls[k][(start + o) // STEP, :p], layer.bars[b], o)
+        ]
         at = start + first
         covered = line and line[-1].pitch == floor and line[-1].onset + line[-1].duration > at
         if floor <= top and bottoms[k, at // STEP] == floor and not covered and not (found and found[0].onset == at):
@@ -43,3 +47,10 @@ def find_bass(passage: Passage, layers: Sequence[Layer], rolls: Sequence[np.ndar
                 found.insert(0, GridNote(at, floor, STEP * steps))
         line += found
     return line
+
+
+def _sounds_below(row: np.ndarray, bar: Sequence[Event], onset: int) -> bool:
+    """`row` has the lower pitches of the onset's sixteenth. Before a swung note, one of them may just have ended."""
+    (pitches,) = row.nonzero()
+    ended = {p for o, p, d in bar if onset - onset % STEP < o + d <= onset} if len(pitches) else set()
+    return not ended.issuperset(pitches.tolist())

@@ -13,11 +13,12 @@ from arrange_cli.analysis.analyze import Analysis
 from arrange_cli.music.metre import EIGHTH, QUARTER, WHOLE
 from arrange_cli.music.octaves import OCTAVES, place
 from arrange_cli.music.passage import GridNote, Passage
+from arrange_cli.music.song import Time
 from arrange_cli.music.ticks import PAD, leading_run, pitch_by_tick
 from arrange_cli.planning.options import Skill
 from arrange_cli.planning.players import Player
 from arrange_cli.rhythm.lengths import as_one_voice
-from arrange_cli.rhythm.swing import offbeats
+from arrange_cli.rhythm.swing import moved, offbeats
 from arrange_cli.styles import Texture
 
 _CHORDS_FROM = 53  # notes from this pitch up can answer a bass note
@@ -68,6 +69,7 @@ def placed_bass(
 def _slowed(analysis: Analysis, skill: Skill, half_time: bool) -> list[GridNote]:
     """Drop notes until the rest are far enough apart. Strong beats and low notes stay."""
     passage, line = analysis.passage, analysis.bass
+    paced = {note.onset: _with_even_sixteenths(analysis, note.onset) for note in line}
 
     def weakness(note: GridNote) -> tuple[bool, bool, bool, int]:
         b = passage.bar_at(note.onset)
@@ -79,7 +81,7 @@ def _slowed(analysis: Analysis, skill: Skill, half_time: bool) -> list[GridNote]
         least = analysis.tempos.ticks(skill.line_gap if repeated else skill.quick_gap, note.onset)
         if half_time:
             least = max(least, 2 * QUARTER if repeated else QUARTER)
-        return abs(other.onset - note.onset) >= least
+        return not -least < paced[other.onset] - paced[note.onset] < least
 
     kept: list[GridNote] = []
     for note in sorted(line, key=weakness):
@@ -91,6 +93,15 @@ def _slowed(analysis: Analysis, skill: Skill, half_time: bool) -> list[GridNote]
     for note, stop in zip(kept, [index[note.onset] for note in kept[1:]] + [len(line)]):
         result.append(note._replace(duration=line[stop - 1].onset + line[stop - 1].duration - note.onset))
     return result
+
+
+def _with_even_sixteenths(analysis: Analysis, onset: int) -> Time:
+    """A swung pair of sixteenths is no harder to play than an even one, though its second note is shorter."""
+    b = analysis.passage.bar_at(onset)
+    if analysis.feels[analysis.section_at(b)] != "swung sixteenths":
+        return onset
+    place_in_quarter = (onset - analysis.passage.edges[b]) % QUARTER
+    return onset - place_in_quarter + moved(place_in_quarter, "swung sixteenths", "straight")
 
 
 def _struck_again(notes: list[GridNote], passage: Passage, in_mid_bar: bool) -> list[GridNote]:
