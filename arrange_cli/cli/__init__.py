@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import signal
@@ -46,6 +47,8 @@ def main() -> None:
     """Bad input ends in one line and a status of 1; a misused option, of 2; an interruption, of 130."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(_ALLOCATIONS)
+    atexit.register(gc.freeze)  # or Python would search everything for garbage on its way out
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's idle threads would spin on the model's cores
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # it is closed, and the next file to be opened must not take its number
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
