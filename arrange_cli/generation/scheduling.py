@@ -93,14 +93,13 @@ class Generator:
         return writers[design]
 
     def _for_kit(self, design: Design) -> Design:
-        """Sections of one kind and fullness share a groove. One of no kind that never returns has none of its own."""
+        """Sections of one kind and fullness share a groove, whether or not they repeat each other."""
         analysis = self.analysis
         heard = analysis.section_around(design.bars)
-        passing = not heard.kind and sum(each.label == heard.label for each in analysis.sections) == 1
         alike = (
             each.bars
             for each in analysis.sections
-            if each.level == heard.level and (passing or each.label == heard.label or each.kind == heard.kind != "")
+            if each.level == heard.level and (each.label == heard.label or each.kind == heard.kind != "")
         )
         groove = design.repeats if design.repeats and not design.fuller_by else next(alike)
         return replace(
