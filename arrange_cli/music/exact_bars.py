@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import replace
 from fractions import Fraction
 
 from arrange_cli.music.metre import WHOLE
-from arrange_cli.music.song import Bar, Hairpin, Note, Part, Slur, Time, exact, without_overlaps
+from arrange_cli.music.song import Bar, Note, Part, Time, exact, retimed
 
 
 def _unit(bar: Bar) -> Fraction:
@@ -48,10 +47,4 @@ def on_bar_lines(part: Part, bars: Sequence[Bar]) -> Part:
         duration = moved(note.end) - onset
         return note._replace(onset=onset, duration=exact(duration if duration > 0 else _unit(bars[0])))
 
-    return replace(
-        part,
-        notes=without_overlaps(map(placed, part.notes)),
-        lyrics=[lyric._replace(onset=moved(lyric.onset)) for lyric in part.lyrics],
-        slurs=[Slur(moved(first), moved(last)) for first, last in part.slurs],
-        hairpins=[Hairpin(moved(onset), moved(end), louder) for onset, end, louder in part.hairpins],
-    )
+    return retimed(part, map(placed, part.notes), moved)

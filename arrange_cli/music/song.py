@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import ClassVar, Literal, NamedTuple
 
@@ -247,3 +247,14 @@ def without_overlaps(notes: Iterable[Note]) -> list[Note]:
         latest[note.pitch] = len(kept)
         kept.append(note)
     return kept
+
+
+def retimed(part: Part, notes: Iterable[Note], moved: Callable[[Time], Time]) -> Part:
+    """The part with those notes, and with its words, slurs and hairpins moved to match."""
+    return replace(
+        part,
+        notes=without_overlaps(notes),
+        lyrics=[lyric._replace(onset=moved(lyric.onset)) for lyric in part.lyrics],
+        slurs=[Slur(moved(first), moved(last)) for first, last in part.slurs],
+        hairpins=[Hairpin(moved(onset), moved(end), louder) for onset, end, louder in part.hairpins],
+    )

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from fractions import Fraction
 
 from arrange_cli.files.notation.measures import Measure, measure_at
 from arrange_cli.files.notation.rhythm import can_be_written
 from arrange_cli.music.metre import WHOLE
-from arrange_cli.music.song import Hairpin, Note, Part, Slur, Time, exact, without_overlaps
+from arrange_cli.music.song import Note, Part, Time, exact, retimed
 
 _32ND, _128TH = Fraction(WHOLE, 32), Fraction(WHOLE, 128)
 
@@ -38,10 +37,4 @@ def writable(part: Part, measures: Sequence[Measure]) -> Part:
             end = onset + _128TH
         return note._replace(onset=onset, duration=exact(end - onset))
 
-    return replace(
-        part,
-        notes=without_overlaps(map(rounded, part.notes)),
-        lyrics=[lyric._replace(onset=moved(lyric.onset)) for lyric in part.lyrics],
-        slurs=[Slur(moved(first), moved(last)) for first, last in part.slurs],
-        hairpins=[Hairpin(moved(onset), moved(end), louder) for onset, end, louder in part.hairpins],
-    )
+    return retimed(part, map(rounded, part.notes), moved)
